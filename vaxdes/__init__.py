@@ -1,0 +1,1 @@
+"""Simulate vaccine opinion, and compare interventions against doing nothing."""

@@ -1,0 +1,1 @@
+"""Other ways a story travels."""

@@ -1,0 +1,1 @@
+"""Keyed draws, ticks, futures and errors."""

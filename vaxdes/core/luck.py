@@ -1,0 +1,75 @@
+"""Keyed random draws: each is a hash of seed, replicate, purpose, person and occasion.
+
+No draw depends on the draws before it, so two arms share all the luck that their
+difference did not touch.
+"""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+_Bits = TypeVar("_Bits", int, NDArray[np.uint64])
+
+_MASK = 2**64 - 1
+_STRIDE = 0x9E3779B97F4A7C15
+_STEP = 2.0**-52
+
+
+def key_of(*names: object) -> int:
+    """A 64-bit key for names and numbers, the same in every process."""
+    text = "\x1f".join(map(str, names))
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
+
+
+def _scramble(bits: _Bits) -> _Bits:
+    # The SplitMix64 finalizer. The masks let one body serve integers and arrays.
+    bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
+    bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & _MASK
+    return bits ^ (bits >> 31)
+
+
+class Draws:
+    """The luck of one purpose. Numbers lie strictly between 0 and 1."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: int) -> None:
+        self.key = key
+
+    def _bits(self, index: _Bits) -> _Bits:
+        return _scramble((index * _STRIDE + self.key) & _MASK)
+
+    def of(self, index: int) -> "Draws":
+        """Independent draws for one person, slot or `key_of` an occasion."""
+        return Draws(self._bits(index))
+
+    def uniform(self, index: int) -> float:
+        """The draw for one person or slot."""
+        return ((self._bits(index) >> 12) + 0.5) * _STEP
+
+    def uniforms(self, indexes: Ints) -> Floats:
+        """`uniform` for each index."""
+        return ((self._bits(indexes.astype(np.uint64)) >> 12).astype(np.float64) + 0.5) * _STEP
+
+    def normals(self, indexes: Ints) -> Floats:
+        """A standard normal draw for each index."""
+        radius = np.sqrt(-2 * np.log(self.of(0).uniforms(indexes)))
+        normals: Floats = radius * np.cos(2 * np.pi * self.of(1).uniforms(indexes))
+        return normals
+
+
+@dataclass(frozen=True, slots=True)
+class Luck:
+    """All the luck of one replicate. The arm is in no key."""
+
+    seed: int
+    replicate: int
+
+    def draws(self, purpose: str, *occasion: object) -> Draws:
+        """The draws for a purpose and, optionally, a named occasion."""
+        return Draws(key_of(self.seed, self.replicate, purpose, *occasion))

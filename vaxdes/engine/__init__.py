@@ -1,0 +1,1 @@
+"""One run: the clock, diaries, events and conversations."""

@@ -1,0 +1,1 @@
+"""Model calls: cache, limits, retries, budget and providers."""

@@ -1,0 +1,1 @@
+"""Charts and one HTML page, from results."""

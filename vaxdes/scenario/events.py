@@ -1,0 +1,211 @@
+"""Events: what happens, to whom, when, and at what cost."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from vaxdes.core.settings import Opinion, Settings, Share
+from vaxdes.scenario.audience import Audience
+from vaxdes.scenario.references import Function
+from vaxdes.scenario.timing import Date, Repeat, Trigger
+from vaxdes.scenario.vocabulary import Concern, Days, Name, Source, Text
+
+
+class Cost(Settings):
+    """What an event costs, in the scenario's currency, for the simulated people."""
+
+    fixed: float = Field(0, ge=0)
+    """Paid once, when the event first happens."""
+    per_contact: float = Field(0, ge=0)
+    """Paid for each person approached, even one who declines."""
+    budget: float | None = Field(None, ge=0)
+    """No one is approached once this would be exceeded."""
+
+    @model_validator(mode="after")
+    def _affordable(self) -> Self:
+        if self.budget is not None and self.fixed > self.budget:
+            raise ValueError(f"the fixed cost, {self.fixed:g}, is over the budget")
+        return self
+
+
+class BaseEvent(Settings):
+    """What every event has: a name, a time and a cost."""
+
+    name: Name
+    """Keys the event's luck: arms that use one name reach the same people."""
+    kind: str
+    day: Days | None = None
+    """Days from the start. With no day, date or trigger, the event happens on day 0."""
+    date: Date | None = None
+    """A calendar date, counted from the scenario's `start_date`."""
+    when: Trigger | None = None
+    repeat: Repeat | None = None
+    cost: Cost = Cost()
+
+    @model_validator(mode="after")
+    def _one_time(self) -> Self:
+        given = [key for key in ("day", "date", "when") if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise ValueError(f"give only one of {' and '.join(given)}")
+        return self
+
+    @property
+    def refers_to(self) -> tuple[str, ...]:
+        """The names of other events that this one needs."""
+        return (self.when.heard,) if self.when and self.when.heard else ()
+
+
+class AudienceEvent(BaseEvent):
+    """An event that is aimed at some people."""
+
+    audience: Audience = Audience()
+    reach: Share = 0.1
+    """The share of the audience reached first-hand. For listed people it is 1 unless set."""
+    count: int | None = Field(None, ge=0)
+    """How many people are reached, in place of `reach`."""
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.count is not None and self.reach != type(self).model_fields["reach"].default:
+            raise ValueError("give either reach or count")
+        return self
+
+
+class StoryEvent(AudienceEvent):
+    """An event that brings a story, which people assess and may pass on."""
+
+    text: Text
+    """What people hear. A language model reads this."""
+    stance: Opinion = 0.5
+    """How far the story speaks for (+1) or against (-1) the vaccine. `rules` reads this."""
+    framing: Text | None = None
+    """How it is put, such as "a personal story". A language model reads this."""
+    source: Source = "government"
+    """Who tells it. Each person has a trust in each source."""
+    concern: Concern = "safety"
+    """What it is about. People with this interest talk about it more."""
+    channel: Literal["direct", "social"] = "direct"
+    """Whether people hear it first-hand, or as a post on the platform."""
+
+
+class Policy(StoryEvent):
+    """An official announcement."""
+
+    kind: Literal["policy"] = "policy"
+    concern: Concern = "boosters"
+
+
+class Rumor(StoryEvent):
+    """An unfounded claim."""
+
+    kind: Literal["rumor"] = "rumor"
+    stance: Opinion = -0.8
+    source: Source = "social_media"
+
+
+class Media(StoryEvent):
+    """A mass media campaign."""
+
+    kind: Literal["media"] = "media"
+    source: Source = "media"
+    concern: Concern = "efficacy"
+
+
+class Outbreak(StoryEvent):
+    """News of an outbreak of the disease."""
+
+    kind: Literal["outbreak"] = "outbreak"
+    source: Source = "media"
+    concern: Concern = "efficacy"
+
+
+class Correction(StoryEvent):
+    """A story that works against a named rumor."""
+
+    rumor: Name
+    """The name of the rumor."""
+    strength: Share = 0.5
+    """The share of belief removed in a hearer who fully trusts the teller."""
+    source: Source = "scientists"
+
+    @property
+    def refers_to(self) -> tuple[str, ...]:
+        return (*super().refers_to, self.rumor)
+
+
+class Prebunk(Correction):
+    """A warning that lowers later acceptance of a rumor."""
+
+    kind: Literal["prebunk"] = "prebunk"
+
+
+class Debunk(Correction):
+    """A rebuttal that lowers belief in a rumor, and can spread it."""
+
+    kind: Literal["debunk"] = "debunk"
+    spreads_rumor: Share = 0.3
+    """The chance that a hearer who did not know the rumor picks it up from the rebuttal."""
+
+
+class Outreach(StoryEvent):
+    """A messenger holds a conversation with each person reached."""
+
+    kind: Literal["outreach"] = "outreach"
+    stance: Opinion = 0.8
+    messenger: Literal["doctor", "community_leader", "official"] = "doctor"
+    """Who calls. People's trust in doctors, the community or the government applies."""
+    source: Source | None = None  # type: ignore[assignment]
+    """The trust that applies, if not the messenger's own."""
+    capacity: int | None = Field(None, ge=1)
+    """The most conversations in a day. The rest wait for the next. Unlimited by default."""
+    declines: Share = 0
+    """The share of people who turn the conversation down. Their slot stays spent."""
+    channel: Literal["direct"] = "direct"
+
+
+class Measure(StoryEvent):
+    """A story that also changes the hazard of vaccination for the people it reaches."""
+
+    reach: Share = 1
+    channel: Literal["direct"] = "direct"
+
+
+class Incentive(Measure):
+    """A payment for getting vaccinated."""
+
+    kind: Literal["incentive"] = "incentive"
+    amount: float = Field(25, ge=0)
+    """Paid for each dose. A budget sets it aside for each person who gets the offer."""
+    stance: Opinion = 0.1
+    concern: Concern = "boosters"
+
+
+class Mandate(Measure):
+    """A requirement, announced on the event's day and enforced later."""
+
+    kind: Literal["mandate"] = "mandate"
+    enforced_day: Days | None = None
+    """The day enforcement begins. By default, the day of the announcement."""
+    stance: Opinion = -0.4
+    """How the announcement lands. The default stands for resentment."""
+    concern: Concern = "liberty"
+
+
+class Access(Measure):
+    """Getting the vaccine becomes easier."""
+
+    kind: Literal["access"] = "access"
+    ease: Share = 1
+    """How much easier: 1 is having it at the family doctor's, with no travel or booking."""
+    stance: Opinion = 0.1
+    concern: Concern = "boosters"
+
+
+class Custom(StoryEvent):
+    """An intervention written in Python."""
+
+    kind: Literal["custom"] = "custom"
+    plan: Function
+    """Takes a `Poll` and returns the people to tell, or a `Contact` for each, first come first."""
+    reach: Share = 1
+    channel: Literal["direct"] = "direct"

@@ -1,0 +1,7 @@
+"""Network settings."""
+
+from vaxdes.core.settings import Settings
+
+
+class Network(Settings):
+    """The network of a scenario."""

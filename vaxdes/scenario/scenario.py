@@ -1,0 +1,71 @@
+"""A scenario: the baseline, and arms as changes to it."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from vaxdes.core.settings import Settings
+from vaxdes.scenario import events
+from vaxdes.scenario.behavior import Clock, Conversation, Stories
+from vaxdes.scenario.model import Model
+from vaxdes.scenario.network import Network
+from vaxdes.scenario.population import Population
+from vaxdes.scenario.references import InputPath
+from vaxdes.scenario.rules import Rules
+from vaxdes.scenario.timing import Date
+from vaxdes.scenario.vocabulary import MAX_DAYS, Name, Text
+
+Event = Annotated[
+    events.Policy
+    | events.Rumor
+    | events.Outreach
+    | events.Prebunk
+    | events.Debunk
+    | events.Media
+    | events.Outbreak
+    | events.Incentive
+    | events.Mandate
+    | events.Access
+    | events.Custom,
+    Field(discriminator="kind"),
+]
+
+
+class Arm(Settings):
+    """The baseline with changes."""
+
+    events: list[Event] = []
+    """Added events. One with the name of a baseline event replaces it."""
+    remove: list[Name] = []
+    """Baseline events to drop."""
+    set: dict[str, Any] = {}
+    """Settings to change, by dotted key."""
+
+
+class Scenario(Settings):
+    """Everything that decides a result, but for the model's answers."""
+
+    name: Text = "Untitled scenario"
+    topic: Text = "the vaccine"
+    """What people hold an opinion of."""
+    days: int = Field(30, ge=1, le=MAX_DAYS)
+    start_date: Date | None = None
+    """The calendar date of day 0."""
+    seed: int = 1
+    population: Population = Population()
+    network: Network = Network()
+    conversation: Conversation = Conversation()
+    stories: Stories = Stories()
+    clock: Clock = Clock()
+    events: list[Event]
+    arms: dict[Name, Arm] = {}
+    model: Model = Model()
+    rules: Rules = Rules()
+    prompts: dict[str, InputPath] = {}
+    """Template files that replace the built-in ones, by template name."""
+
+    def day_of(self, event: "events.BaseEvent") -> float:  # type: ignore[name-defined]
+        """The day on which an event with no trigger first happens."""
+        if event.date is not None and self.start_date is not None:
+            return float((event.date - self.start_date).days)
+        return float(event.day or 0)

@@ -1,0 +1,1 @@
+"""People, minds, networks and the opinion rule."""

@@ -1,0 +1,1 @@
+"""Wires a run together, and makes many runs."""

@@ -1,0 +1,1 @@
+"""Typed questions, answered by a language model or by rules."""
