@@ -1,7 +1,158 @@
-"""Population settings."""
+"""Who the people are: generated from distributions, built from a poll, or read from a survey."""
 
-from vaxdes.core.settings import Settings
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from vaxdes.core.settings import Opinion, Settings, Share
+from vaxdes.scenario.audience import Filters, Range
+from vaxdes.scenario.tables import TableSource
+from vaxdes.scenario.vocabulary import CONCERNS, SOURCES, Name, Source, Text
+
+DEFAULT_SIZE = 500
+MAX_PEOPLE = 5_000_000
+
+TRUSTS = tuple(f"trust_{source}" for source in SOURCES)
+TRAITS = ("age", "occupation", "education", "personality", "interests", "conflict", *TRUSTS)
+FIELDS = ("id", "weight", "opinion", *TRAITS)
+RESULT_COLUMNS = ("person", "initial_opinion", "final_opinion", "arm", "replicate")
+
+
+def _some_share(shares: dict[str, float]) -> dict[str, float]:
+    if not sum(shares.values()):
+        raise ValueError("give at least one share above 0")
+    return shares
+
+
+Words = Annotated[Text, Field(coerce_numbers_to_str=True)]
+Shares = Annotated[dict[Words, Annotated[float, Field(ge=0)]], AfterValidator(_some_share)]
+
+
+class _Interval(Settings):
+    min: float
+    max: float
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise ValueError(f"min, {self.min:g}, is over max, {self.max:g}")
+        return self
+
+
+class Ages(_Interval):
+    """Whole years, drawn evenly."""
+
+    min: int = Field(20, ge=0, le=120)
+    max: int = Field(70, ge=0, le=120)
+
+
+class Trust(_Interval):
+    """Drawn evenly between two levels."""
+
+    min: Share = 0.3
+    max: Share = 0.9
+
+
+class Shift(Settings):
+    """Moves the mean opinion of some people."""
+
+    where: Filters
+    by: float = Field(ge=-2, le=2)
+
+
+class Opinions(Settings):
+    """A normal distribution, clipped to -1..1."""
+
+    mean: Opinion = 0
+    deviation: float = Field(0.3, ge=0, le=2)
+    shifts: dict[Name, Shift] = {
+        "older": Shift(where={"age": Range(above=60)}, by=0.2),
+        "postgraduate": Shift(where={"education": "postgraduate"}, by=0.15),
+    }
+    """How opinion depends on the persona. Shifts add up."""
+
+
+class Answer(Settings):
+    """One line of a poll's headline."""
+
+    share: float = Field(ge=0, le=100)
+    """Shares add up to 1, or to 100."""
+    opinion: Opinion
 
 
 class Population(Settings):
-    """The population of a scenario."""
+    """The people of a scenario. What a file does not give is generated."""
+
+    size: int | None = Field(None, ge=1, le=MAX_PEOPLE)
+    """How many people: 500, or all those in a file. With `file`, a weighted sample of its rows."""
+    file: TableSource | None = None
+    """A survey with a row per person: CSV, TSV, xlsx or Parquet, or from Python a polars frame."""
+    sheet: Name | None = None
+    """The worksheet, in a workbook with several."""
+    columns: dict[Name, Words] = {}
+    """The column that holds each persona field, where it has another name."""
+    codes: dict[Words, dict[Words, float | Text | None]] = {}
+    """What each answer code means, by persona field or column. `null` marks a missing answer."""
+    prompt: dict[Words, Text] | list[Words] = []
+    """Other columns that reach prompts, with the words that introduce each if not its name."""
+    poll: dict[Name, Answer] = {}
+    """A poll's headline shares, in place of `opinion`. The column `answer` holds each person's."""
+    spread: Share = 0
+    """Opinions from a poll or a file lie evenly within this distance of the value given."""
+    opinion: Opinions = Opinions()
+    age: Ages = Ages()
+    education: Shares = {
+        "primary": 0.1,
+        "secondary": 0.45,
+        "university": 0.33,
+        "postgraduate": 0.12,
+    }
+    occupation: Shares = dict.fromkeys(
+        (
+            *("office worker", "shop assistant", "teacher", "care worker", "driver", "builder"),
+            *("factory worker", "cook", "farmer", "small business owner", "technician"),
+            "homemaker",
+        ),
+        1.0,
+    )
+    retirement_age: int = Field(66, ge=0, le=121)
+    """From this age, a generated occupation is `retired`."""
+    personality: Shares = dict.fromkeys(
+        ("cautious", "empathetic", "skeptical", "trend-following"), 1.0
+    )
+    interests: dict[Name, Share] = Field(dict.fromkeys(CONCERNS, 0.4), max_length=12)
+    """The chance of having each interest."""
+    conflict_share: Share = 0.15
+    """The share of people with an inner conflict."""
+    conflict: Shares = dict.fromkeys(
+        (
+            "trusts science, was once harmed by a doctor",
+            "wants to protect an elderly parent, is afraid of needles",
+            "values personal freedom, feels a duty to the neighbors",
+            "distrusts drug companies, lost a friend to an infection",
+        ),
+        1.0,
+    )
+    trust: Trust = Trust()
+    """Trust in each kind of source."""
+    trust_in: dict[Source, Trust] = {}
+    """Other levels for some sources."""
+    groups: dict[Name, Shares] = {}
+    """More columns to generate, such as `region: {north: 0.4, south: 0.6}`."""
+    household_size: float | None = Field(None, ge=1, le=100)
+    """Generates the column `household`, with this mean size."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        total = sum(answer.share for answer in self.poll.values())
+        if self.poll and not (0.97 <= total <= 1.03 or 97 <= total <= 103):
+            raise ValueError(f"the poll's shares add up to {total:g}, not to 1 or 100")
+        if self.poll and self.opinion.model_fields_set & {"mean", "deviation"}:
+            raise ValueError("give either poll, or opinion.mean and opinion.deviation")
+        if unknown := self.columns.keys() - FIELDS:
+            raise ValueError(
+                f"columns: {min(unknown)} is not a persona field. They are: {', '.join(FIELDS)}"
+            )
+        if taken := self.groups.keys() & {*FIELDS, *RESULT_COLUMNS}:
+            raise ValueError(f"groups: the name {min(taken)} is taken")
+        return self

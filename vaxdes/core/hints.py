@@ -1,0 +1,21 @@
+"""Help for a name that is not among the valid ones."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+def listing(names: Iterable[object], limit: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    rest = iter(names)
+    shown = ", ".join(str(name)[:80] for name in islice(rest, limit))
+    more = sum(1 for _ in rest)
+    return f"{shown} and {more:,} more" if more else shown
+
+
+def suggest(name: object, valid: Iterable[object]) -> str:
+    """A sentence with the nearest valid name, or else with the valid names."""
+    spelled = {str(each).casefold(): str(each) for each in islice(valid, 5000)}
+    if nearest := get_close_matches(str(name)[:200].casefold(), spelled, n=1):
+        return f"Did you mean {spelled[nearest[0]]}?"
+    return f"Choose from: {listing(spelled.values(), 40)}." if spelled else "There are none."

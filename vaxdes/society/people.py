@@ -1,0 +1,98 @@
+"""Everyone in one replicate, as a table."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.hints import listing, suggest
+from vaxdes.core.luck import Floats, Ints
+from vaxdes.scenario.audience import Filters, Range
+from vaxdes.scenario.population import TRAITS
+from vaxdes.scenario.vocabulary import SOURCES
+from vaxdes.society.filters import Mask, matches, tags
+from vaxdes.society.persona import Persona
+
+
+class People:
+    """`frame` has a row per person, in the order of their numbers."""
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        possible: Mapping[str, pl.Series] | None = None,
+        details: Mapping[str, str] | None = None,
+    ) -> None:
+        """`possible` has the values a column can hold, `details` the labels of prompted columns."""
+        self.frame = frame
+        self.size = frame.height
+        self.possible = possible or {}
+        self.details = details or {}
+
+    @cached_property
+    def opinions(self) -> Floats:
+        """Initial opinions."""
+        return self.frame["initial_opinion"].to_numpy()
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Survey weights, with a mean of 1."""
+        return self.frame["weight"].to_numpy()
+
+    @cached_property
+    def _personas(self) -> pl.DataFrame:
+        names = ("initial_opinion", *TRAITS, *self.details)
+        return pl.DataFrame([self.frame[name].alias(str(at)) for at, name in enumerate(names)])
+
+    def persona(self, person: int) -> Persona:
+        """One person, as the engine and the prompts see them."""
+        row = self._personas.row(person)
+        opinion, age, occupation, education, personality, interests, conflict = row[:7]
+        answers = zip(self.details.values(), row[7 + len(SOURCES) :], strict=True)
+        return Persona(
+            *(int(person), opinion, age, occupation, education, personality),
+            interests=tags(interests),
+            conflict=conflict,
+            trust=dict(zip(SOURCES, row[7:], strict=False)),
+            details=tuple((label, str(answer)) for label, answer in answers if answer is not None),
+        )
+
+    def column(self, name: str, asked_by: str = "A filter") -> pl.Series:
+        """A column by its name in any letter case. `opinion` is the initial opinion."""
+        names = {"opinion": "initial_opinion"} | {each: each for each in self.frame.columns}
+        found = names.get(name) or {k.casefold(): v for k, v in names.items()}.get(name.casefold())
+        if found is None:
+            raise InputError(
+                f"{asked_by} names the column '{name}', which people lack. {suggest(name, names)}"
+            )
+        return self.frame[found]
+
+    def find(self, ids: Sequence[int | str]) -> Ints:
+        """The numbers of the people with these ids, or with these numbers if there are no ids."""
+        key = "id" if "id" in self.frame.columns else "person"
+        known = self.frame[key]
+        asked = pl.Series(key, [str(each) for each in ids], pl.String)
+        wanted = asked.cast(known.dtype, strict=False)
+        if unknown := asked.filter(~wanted.is_in(known.implode()).fill_null(False)).to_list():
+            numbers = f" People are numbered from 0 to {self.size - 1}." * (key == "person")
+            raise InputError(f"No one has the id {listing(unknown)}.{numbers}")
+        found = wanted.to_frame().join(
+            self.frame[list({key, "person"})], key, maintain_order="left"
+        )
+        return found["person"].unique(maintain_order=True).to_numpy()
+
+    def matching(
+        self, filters: Filters, opinions: Floats | None = None, strict: bool = True
+    ) -> Mask:
+        """Who meets every condition. The key `opinion` reads `opinions`, or the initial ones."""
+        mask = np.ones(self.size, np.bool_)
+        for name, condition in filters.items():
+            column = self.column(name)
+            if name.casefold() == "opinion":
+                if not isinstance(condition, Range):
+                    raise InputError("Give opinion a range, such as {below: -0.2}.")
+                column = column if opinions is None else pl.Series(name, opinions)
+            mask &= matches(column, self.possible.get(column.name, column), condition, strict)
+        return mask
