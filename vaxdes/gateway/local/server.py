@@ -1,0 +1,94 @@
+"""Runs llama.cpp's server in a child process, for as long as it is needed."""
+
+import asyncio
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from vaxdes.core.errors import InputError, RunStopped, import_extra
+from vaxdes.gateway.local.weights import identity, weights
+
+SLOTS = 4
+"""The most calls served at once. On 2 cores, 8 were no faster and took 1.8 GB more."""
+CONTEXT = 2048
+"""Tokens of prompt and reply in one call."""
+
+
+class Server(NamedTuple):
+    """A running model that speaks OpenAI's chat protocol."""
+
+    base_url: str  # on loopback, ending in /v1
+    api_key: str
+    identity: str
+
+
+@asynccontextmanager
+async def serve(name: str, slots: int = SLOTS, **tuning: Any) -> AsyncIterator[Server]:
+    """Serve `name` to at most `slots` calls at once; further calls queue.
+
+    `tuning` replaces llama.cpp's own settings, for benchmarks.
+    """
+    path, key = weights(name), secrets.token_urlsafe()
+    if not (find_spec("xllamacpp") and find_spec("joblib")):
+        import_extra("xllamacpp", "local")
+        import_extra("joblib", "local")
+    settings = _settings(min(slots, SLOTS)) | tuning | {"path": str(path), "api_keys": [key]}
+    with tempfile.TemporaryFile() as log, _start(log) as child:
+        assert child.stdin and child.stdout
+        try:
+            # Through the pipe, since other users can read a command line.
+            child.stdin.write(json.dumps(settings).encode() + b"\n")
+            # A thread, since a notebook's event loop on Windows cannot watch a process.
+            address = await asyncio.to_thread(child.stdout.readline)
+            if not address:
+                raise _failure(path, child.wait(), log)
+            yield Server(f"{address.decode().strip()}/v1", key, identity(name))
+        finally:
+            child.kill()
+
+
+def _settings(slots: int) -> dict[str, Any]:
+    return {
+        "hostnames": ["127.0.0.1"],
+        "port": 0,  # any free one
+        "n_parallel": slots,
+        "n_ctx": slots * CONTEXT,
+        "cache_ram_mib": 1024,
+        "verbosity": 1,  # errors only
+        "ui": False,
+        "endpoint_slots": False,
+        "warmup": False,
+    }
+
+
+def _start(log: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", str(Path(__file__).with_name("child.py"))],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        env=os.environ | {"OMP_WAIT_POLICY": "PASSIVE"},  # spinning threads starve the simulation
+        # Ctrl-C is for the parent, which lets calls in flight end first.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def _failure(path: Path, status: int, log: IO[bytes]) -> Exception:
+    log.seek(0)
+    said = "\n".join(log.read().decode(errors="replace").splitlines()[:5])
+    if status == 1:
+        return InputError(f"llama.cpp could not load {path}. It said:\n{said}")
+    return RunStopped(
+        f"llama.cpp ended with status {status} while loading {path}. "
+        f"It may be short of memory, or this processor may lack AVX2.\n{said}"
+    )

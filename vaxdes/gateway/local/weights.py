@@ -1,0 +1,126 @@
+"""Finds the GGUF file for a model's name, fetching and converting it the first time."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from vaxdes.core.errors import InputError, RunStopped, import_extra
+
+
+class Published(NamedTuple):
+    """A model on Hugging Face, with its size there and once converted."""
+
+    repository: str
+    download_gb: float
+    converted_gb: float
+
+
+PUBLISHED = {
+    "local": Published("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.42, 1.02),
+    "local/360m": Published("HuggingFaceTB/SmolLM2-360M-Instruct", 0.73, 0.23),
+    "local/135m": Published("HuggingFaceTB/SmolLM2-135M-Instruct", 0.27, 0.10),
+}
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+
+
+def weights(name: str) -> Path:
+    """The GGUF file that `name` stands for."""
+    if published := PUBLISHED.get(name.lower()):
+        return _converted(published)
+    path = Path(name.removeprefix("local/")).expanduser()
+    if path.suffix.lower() != ".gguf":
+        raise InputError(
+            f"There is no model {name!r}. Use {', '.join(PUBLISHED)}, "
+            "or local/PATH.gguf for a file of your own."
+        )
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the model file {path.absolute()}: {error.strerror}. "
+            "An absolute path keeps its own first slash, as in local//models/my.gguf."
+        ) from error
+    if magic != b"GGUF":
+        raise InputError(f"{path} is not a GGUF file. Did its download finish?")
+    return path.resolve()
+
+
+def identity(name: str) -> str:
+    """The SHA-256 of the model's weights, remembered until the file changes."""
+    path = weights(name)
+    stat = path.stat()
+    version = f"{path}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    note = _folder() / f"{hashlib.sha256(os.fsencode(version)).hexdigest()[:32]}.sha256"
+    if not note.exists():
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        draft = note.with_suffix(f".{os.getpid()}")
+        draft.write_text(digest)
+        draft.replace(note)
+    return note.read_text()
+
+
+def _folder() -> Path:
+    from platformdirs import user_cache_path
+
+    folder = user_cache_path("vaxdes") / "models"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _converted(model: Published) -> Path:
+    from filelock import FileLock
+
+    target = _folder() / f"{model.repository.partition('/')[2]}-Q4_0.gguf"
+    if target.exists():
+        return target
+    for module in ("xllamacpp", "gguf"):  # before a long download, not after it
+        import_extra(module, "local")
+    from vaxdes.gateway.local.convert import convert
+
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():  # another process may have made it while this one waited
+            source = _downloaded(model)
+            _need_room(target.parent, model.converted_gb)
+            _say(f"Converting it to 4 bits, once: {model.converted_gb} GB in {target.parent}")
+            draft = target.with_suffix(".partial")
+            try:
+                convert(source, draft)
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+    return target
+
+
+def _downloaded(model: Published) -> Path:
+    hub = import_extra("huggingface_hub", "local")
+    _say(f"{model.repository} is small enough for a laptop, and only for trying things out.")
+    found = {name: hub.try_to_load_from_cache(model.repository, name) for name in FILES}
+    if all(isinstance(path, str) for path in found.values()):
+        return Path(found["config.json"]).parent
+    cache = Path(hub.constants.HF_HUB_CACHE)
+    cache.mkdir(parents=True, exist_ok=True)
+    _need_room(cache, model.download_gb)
+    _say(f"Downloading it from Hugging Face, once: {model.download_gb} GB into {cache}")
+    try:
+        paths = [hub.hf_hub_download(model.repository, name) for name in FILES]
+    except Exception as error:  # the client's network errors share no other base
+        raise RunStopped(
+            f"Could not download {model.repository} from Hugging Face: {error}\n"
+            "Run the same command to try again, or use local/PATH.gguf with a file of your own."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _need_room(folder: Path, gigabytes: float) -> None:
+    free = shutil.disk_usage(folder).free / 1e9
+    if free < gigabytes:
+        raise RunStopped(f"The model needs {gigabytes} GB in {folder}, which has {free:.2f} free.")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
