@@ -7,6 +7,7 @@ coroutines and `Future`s, but nothing of asyncio's; asyncio code calls `wait`.
 """
 
 import asyncio
+import types
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, Generic, TypeVar
 
@@ -32,6 +33,12 @@ class Future(Generic[T]):
         if self.error is not None:
             raise self.error
         return self.value
+
+    @types.coroutine
+    def settled(self) -> Generator[Any, None, None]:
+        """Await this to wait until the future is done, without raising its error."""
+        if not self.done:
+            yield self
 
     def result(self) -> T:
         """The value of a future that is done, or its error raised."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
-_Bits = TypeVar("_Bits", int, NDArray[np.uint64])
+_Bits = TypeVar("_Bits", int, NDArray[Any])  # the arrays are of uint64
 
 _MASK = 2**64 - 1
 _STRIDE = 0x9E3779B97F4A7C15

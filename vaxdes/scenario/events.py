@@ -124,8 +124,9 @@ class Correction(StoryEvent):
 
     rumor: Name
     """The name of the rumor."""
-    strength: Share = 0.5
-    """The share of belief removed in a hearer who fully trusts the teller."""
+    strength: Share = 0.8
+    """The share of belief removed in a hearer who fully trusts and believes the teller."""
+    stance: Opinion = 0.2
     source: Source = "scientists"
 
     @property

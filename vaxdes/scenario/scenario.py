@@ -5,28 +5,42 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from vaxdes.core.settings import Settings
-from vaxdes.scenario import events
 from vaxdes.scenario.behavior import Clock, Conversation, Stories
+from vaxdes.scenario.events import (
+    Access,
+    BaseEvent,
+    Custom,
+    Debunk,
+    Incentive,
+    Mandate,
+    Media,
+    Outbreak,
+    Outreach,
+    Policy,
+    Prebunk,
+    Rumor,
+)
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.network import Network
 from vaxdes.scenario.population import Population
 from vaxdes.scenario.references import InputPath
 from vaxdes.scenario.rules import Rules
+from vaxdes.scenario.study import StudyKeys
 from vaxdes.scenario.timing import Date
 from vaxdes.scenario.vocabulary import MAX_DAYS, Name, Text
 
 Event = Annotated[
-    events.Policy
-    | events.Rumor
-    | events.Outreach
-    | events.Prebunk
-    | events.Debunk
-    | events.Media
-    | events.Outbreak
-    | events.Incentive
-    | events.Mandate
-    | events.Access
-    | events.Custom,
+    Policy
+    | Rumor
+    | Outreach
+    | Prebunk
+    | Debunk
+    | Media
+    | Outbreak
+    | Incentive
+    | Mandate
+    | Access
+    | Custom,
     Field(discriminator="kind"),
 ]
 
@@ -42,7 +56,7 @@ class Arm(Settings):
     """Settings to change, by dotted key."""
 
 
-class Scenario(Settings):
+class Scenario(StudyKeys):
     """Everything that decides a result, but for the model's answers."""
 
     name: Text = "Untitled scenario"
@@ -57,14 +71,14 @@ class Scenario(Settings):
     conversation: Conversation = Conversation()
     stories: Stories = Stories()
     clock: Clock = Clock()
-    events: list[Event]
+    events: list[Event] = Field(max_length=1000)
     arms: dict[Name, Arm] = {}
     model: Model = Model()
     rules: Rules = Rules()
     prompts: dict[str, InputPath] = {}
     """Template files that replace the built-in ones, by template name."""
 
-    def day_of(self, event: "events.BaseEvent") -> float:  # type: ignore[name-defined]
+    def day_of(self, event: BaseEvent) -> float:
         """The day on which an event with no trigger first happens."""
         if event.date is not None and self.start_date is not None:
             return float((event.date - self.start_date).days)

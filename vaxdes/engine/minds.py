@@ -1,0 +1,69 @@
+"""The future of each person's mind, as of the clock's time."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from vaxdes.core.futures import Future, ready
+from vaxdes.core.luck import Floats
+from vaxdes.core.ticks import Phase
+from vaxdes.engine.clock import Clock, Process
+from vaxdes.society.mind import Mind
+
+Edit = Callable[[Mind, float], Mind]  # called once, with the mind and the day
+Outcome = Mapping[int, Edit]  # by person; anyone left out is unchanged
+
+
+class Snapshot(NamedTuple):
+    """The minds of everyone whom anything has changed."""
+
+    day: float
+    minds: Mapping[int, Mind]
+
+
+class Minds:
+    """People whom nothing has reached are not stored."""
+
+    def __init__(self, clock: Clock, initial_opinions: Floats) -> None:
+        self.listeners: list[Callable[[int], None]] = []  # told of each mind that may have changed
+        self._clock = clock
+        self._initial = initial_opinions
+        self._futures: dict[int, Future[Mind]] = {}
+        self._snapshots: dict[int, Future[Snapshot]] = {}
+
+    def read(self, person: int) -> Future[Mind]:
+        return self._futures.get(person) or ready(Mind(self._initial.item(person)))
+
+    def apply(self, people: Iterable[int], outcome: Future[Outcome]) -> None:
+        """Replace each mind by that mind with the outcome applied. Not for the chance phase."""
+        day = self._clock.day
+        for person in people:
+            if outcome.done and person not in outcome.result():
+                continue
+            edited = _edited(self.read(person), outcome, person, day)
+            self._futures[person] = self._clock.plan(edited)
+            for listener in self.listeners:
+                listener(person)
+
+    def snapshot_at(self, tick: int) -> Future[Snapshot]:
+        """Everyone's mind in the snapshot phase of a tick, which must be yet to come."""
+        if tick not in self._snapshots:
+            self._snapshots[tick] = Future()
+            self._clock.process(self._take_snapshot(tick))
+        return self._snapshots[tick]
+
+    def _take_snapshot(self, tick: int) -> Process:
+        yield self._clock.at(tick, Phase.SNAPSHOT, 0)
+        self._clock.plan(_gather(dict(self._futures), self._clock.day, self._snapshots.pop(tick)))
+
+
+async def _edited(before: Future[Mind], outcome: Future[Outcome], person: int, day: float) -> Mind:
+    edit = (await outcome).get(person)
+    mind = await before
+    return edit(mind, day) if edit else mind
+
+
+async def _gather(futures: dict[int, Future[Mind]], day: float, into: Future[Snapshot]) -> None:
+    # Who is stored without a change depends on timing, so they are left out.
+    minds = {person: await futures[person] for person in sorted(futures)}
+    changed = {person: mind for person, mind in minds.items() if mind.steps or mind.habits}
+    into.resolve(Snapshot(day, changed))

@@ -1,0 +1,81 @@
+"""Questions whose answer is an impact on opinion."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.luck import Draws
+from vaxdes.gateway.calls import Reply
+from vaxdes.thinking.question import Unusable, json_object
+from vaxdes.thinking.replies import expected_value, find_object, one_line, whole_number
+from vaxdes.thinking.rules import Persuasion
+from vaxdes.thinking.speech import InScene
+from vaxdes.thinking.wording import Wording
+
+IMPACT, REASON = "impact_intensity", "impact_reason"
+
+
+class Judgment(NamedTuple):
+    impact: float  # from -2 to +2; negative is against vaccination
+    reason: str
+
+
+def judgment_properties(wording: Wording) -> dict[str, Mapping[str, Any]]:
+    """The part of a reply's schema that holds a judgment."""
+    return {IMPACT: {"type": "integer", "enum": sorted(wording.scale)}, REASON: {"type": "string"}}
+
+
+def read_judgment(answer: Mapping[str, Any], reply: Reply, wording: Wording) -> Judgment:
+    """The judgment in a reply's JSON object."""
+    code, reason = whole_number(answer[IMPACT]), answer.get(REASON)
+    if code not in wording.scale:
+        raise Unusable("out of range")
+    if not isinstance(reason, str) or not reason.strip():
+        raise Unusable("no reason")
+    if wording.is_out_of_character(reason):
+        raise Unusable("out of character")
+    if not wording.weighs_answers:
+        return Judgment(wording.scale[code], one_line(reason))
+    if not reply.tokens:
+        raise InputError(
+            "model.impact is 'expected', but the server gives no token probabilities. "
+            "Set model.impact to 'sampled'."
+        )
+    values = {str(code): impact for code, impact in wording.scale.items()}
+    return Judgment(expected_value(reply.tokens, IMPACT, values), one_line(reason))
+
+
+class React(InScene[Judgment]):
+    """How far does a story, heard first-hand, move this person?"""
+
+    name = "react"
+    tier = "reflection"
+    max_tokens = 100
+
+    def schema(self, wording: Wording) -> Mapping[str, Any]:
+        return json_object(**judgment_properties(wording))
+
+    def wants_probabilities(self, wording: Wording) -> bool:
+        return wording.weighs_answers
+
+    def read(self, text: str, reply: Reply, wording: Wording) -> Judgment:
+        return read_judgment(find_object(text, IMPACT), reply, wording)
+
+    def rule(self, persuasion: Persuasion, draws: Draws) -> Judgment:
+        story = self.scene.story
+        return Judgment(*persuasion.impact(self.me, story, story.stance, True, draws))
+
+
+@dataclass
+class Reflect(React):
+    """How far did the whole conversation move this person?"""
+
+    position: float = 0  # of what the others said; only `rules` reads it
+
+    name = "reflect"
+
+    def rule(self, persuasion: Persuasion, draws: Draws) -> Judgment:
+        first_hand = self.scene.present[0].persona is None
+        story = self.scene.story
+        return Judgment(*persuasion.impact(self.me, story, self.position, first_hand, draws))

@@ -1,0 +1,109 @@
+"""The seam: a typed question, which a language model or `rules` can answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from vaxdes.core.luck import Draws
+from vaxdes.gateway.calls import Reply, Tier
+from vaxdes.society.mind import Note
+from vaxdes.society.persona import Persona
+from vaxdes.society.story import Story
+
+if TYPE_CHECKING:
+    from vaxdes.thinking.rules import Persuasion
+    from vaxdes.thinking.wording import Wording
+
+A = TypeVar("A")
+
+
+class Occasion(NamedTuple):
+    """A conversation, an event or a slot in a diary. It keys the luck of what is asked there."""
+
+    name: str
+    key: int
+    time: float
+
+
+class Participant(NamedTuple):
+    """Someone present. A messenger has a role and no persona."""
+
+    person: int
+    persona: Persona | None
+    opinion: float
+    position: float  # what they voice, as `rules` reckons it
+    trust: float  # in the others present, or in the source
+    memory: tuple[Note, ...] = ()
+    belief: float | None = None  # in the story, if they have heard it
+    guard: float = 0  # against the story, from a prebunk
+    role: str | None = None
+
+
+class Line(NamedTuple):
+    """One message."""
+
+    seat: int
+    text: str
+    ends: bool = False
+
+
+class Scene(NamedTuple):
+    """Who is talking about what, and what has been said."""
+
+    story: Story
+    present: Sequence[Participant]
+    summary: str = ""  # of what came before `lines`
+    lines: Sequence[Line] = ()
+
+
+class Unusable(Exception):
+    """A reply that does not answer its question. The message is the cause."""
+
+
+class Unanswered(Exception):
+    """Every attempt at a question was unusable."""
+
+    def __init__(self, question: "Question[Any]", cause: str) -> None:
+        super().__init__(f"{question.name}: {cause}")
+        self.question, self.cause = question, cause
+
+
+class Question(ABC, Generic[A]):
+    """Its owner supplies the template `templates/NAME.txt`, the reading of a reply and the rule."""
+
+    name: ClassVar[str]
+    tier: ClassVar[Tier]
+    max_tokens: int
+
+    occasion: Occasion
+    person: int
+    turn = 0  # tells apart one person's questions of one name on one occasion
+
+    @abstractmethod
+    def fields(self, wording: "Wording") -> Mapping[str, str]:
+        """The text for each of the template's placeholders."""
+
+    @abstractmethod
+    def read(self, text: str, reply: Reply, wording: "Wording") -> A:
+        """The answer in a complete reply whose thinking is removed. Raises `Unusable`."""
+
+    @abstractmethod
+    def rule(self, persuasion: "Persuasion", draws: Draws) -> A:
+        """The answer without a language model."""
+
+    def schema(self, wording: "Wording") -> Mapping[str, Any] | None:
+        """The JSON Schema of the reply, or None for speech."""
+        return None
+
+    def wants_probabilities(self, wording: "Wording") -> bool:
+        return False
+
+
+def json_object(**properties: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema of an object, in the strict form that every provider accepts."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

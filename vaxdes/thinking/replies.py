@@ -1,0 +1,92 @@
+"""Finding the answer in what a model wrote."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vaxdes.gateway.calls import Reply, Token
+from vaxdes.thinking.question import Unusable
+
+_THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL | re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?:\.0+)?")
+
+
+def visible_text(reply: Reply) -> str:
+    """The reply without its thinking, if it is complete."""
+    if reply.finish != "stop":
+        raise Unusable("cut off" if reply.finish == "length" else "refused")
+    text = reply.text or ""
+    if "<" in text:
+        text = _THINKING.sub("", text)
+        if "<think" in text.lower():
+            raise Unusable("cut off")
+    if not text.strip():
+        raise Unusable("empty")
+    return text.strip()
+
+
+def one_line(text: str) -> str:
+    """Text on one line, without the half characters that JSON escapes can carry."""
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs) and any(found[key] != value for key, value in pairs):
+        raise Unusable("ambiguous")
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_conflicts, strict=False)
+
+
+def find_object(text: str, key: str) -> dict[str, Any]:
+    """The one JSON object that has `key`, wherever it is: alone, in a fence or among prose."""
+    found: list[dict[str, Any]] = []
+    position = text.find("{")
+    while position >= 0:
+        try:
+            candidate, end = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            candidate, end = {}, position + 1
+        if key in candidate:
+            found.append(candidate)
+        position = text.find("{", end)
+    if not found:
+        raise Unusable("no JSON answer")
+    if any(other[key] != found[0][key] for other in found[1:]):
+        raise Unusable("ambiguous")
+    return found[0]
+
+
+def whole_number(value: object) -> int:
+    """An integer, also when written as 1.0, "1" or "+1"."""
+    if value is None:
+        raise Unusable("null")
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    if not _WHOLE_NUMBER.fullmatch(text):
+        raise Unusable("not a whole number")
+    return int(float(text))
+
+
+def expected_value(tokens: Sequence[Token], key: str, values: Mapping[str, int]) -> float:
+    """The mean of `values` under the probabilities of the one-digit answer that follows `key`."""
+    text = "".join(token.text for token in tokens)
+    answers = list(re.finditer(rf'{key}"\s*:\s*"?(\d)', text))
+    if not answers:
+        raise Unusable("no probabilities")
+    end = 0
+    for token in tokens:
+        end += len(token.text)
+        if end > answers[-1].start(1):
+            break
+    total = weighted = 0.0
+    for spelling, logprob in token.top:
+        if (value := values.get(spelling.strip(' \t\n":,}'))) is not None:
+            total += math.exp(logprob)
+            weighted += value * math.exp(logprob)
+    if not total:
+        raise Unusable("no probabilities")
+    return weighted / total

@@ -1,0 +1,149 @@
+"""People and scenes in words. Numbers keep a small model from staying in role."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.society.mind import Note
+from vaxdes.society.persona import Persona
+from vaxdes.society.story import Story
+from vaxdes.thinking.phrasebook import Phrasebook
+from vaxdes.thinking.prompts import WORDS
+from vaxdes.thinking.question import Participant, Scene
+
+_ANSWERS = ("much_less", "less", "same", "more", "much_more")
+_HIGH_TRUST, _LOW_TRUST = 0.7, 0.45
+_ABOUT_CHARACTERS, _REASON_CHARACTERS = 30, 50
+
+
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "..."
+
+
+class Wording:
+    """The text for templates' placeholders, under one scenario."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.book = Phrasebook(scenario.prompts.get(WORDS))
+        self.by_type = scenario.model.reuse
+        self.weighs_answers = scenario.model.impact == "expected"
+        # A minus sign is a token of its own, which would hide two answers' probabilities.
+        codes = range(1, 6) if self.weighs_answers else range(-2, 3)
+        self.scale = dict(zip(codes, range(-2, 3), strict=True))  # the impact of each answer
+        self._topic = scenario.topic
+        slips = "|".join(map(re.escape, self.book.lists["replies.out_of_character"]))
+        self._slip = re.compile(rf"(?:{slips})(?![a-z])".lower())
+        self._personas: dict[int, str] = {}
+        self._note = lru_cache(maxsize=2**14)(self._word_note)
+
+    def is_out_of_character(self, text: str) -> bool:
+        plain = text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+        return any(not plain[: m.start()][-1:].isalpha() for m in self._slip.finditer(plain))
+
+    def common(self) -> dict[str, str]:
+        """The placeholders that every template has."""
+        answers = {_ANSWERS[impact + 2]: str(code) for code, impact in self.scale.items()}
+        return {"topic": self._topic, **answers}
+
+    def names(self, present: Sequence[Participant]) -> list[str]:
+        """What each one present is called. No two are the same."""
+        names: list[str] = []
+        for seat, one in enumerate(present):
+            name = self.name(seat if self.by_type else one.person)
+            if one.role:
+                name = self.book.term("messenger_name", one.role)
+            names.append(f"{name} {seat + 1}" if name in names else name)
+        return names
+
+    def name(self, person: int) -> str:
+        names = self.book.lists["people.names"]
+        return names[person % len(names)]
+
+    def scene(self, scene: Scene, seat: int) -> dict[str, str]:
+        """A scene as the one at `seat` sees it."""
+        book, story, me = self.book, scene.story, scene.present[seat]
+        names = self.names(scene.present)
+        rows = [f"{names[line.seat]}: {line.text}" for line in scene.lines]
+        if scene.summary:
+            rows.insert(0, book.say("scene.summary", summary=scene.summary))
+        return {
+            **self.participant(me, story),
+            "name": names[seat],
+            "others": ", ".join(names[:seat] + names[seat + 1 :]),
+            "story": story.text,
+            "framing": book.say("scene.framing", framing=story.framing) if story.framing else "",
+            "source": book.term("source", story.source),
+            "transcript": "\n".join(rows) or book.say("scene.opening"),
+        }
+
+    def participant(self, me: Participant, story: Story | None) -> dict[str, str]:
+        """Who someone is, what they think and what they remember."""
+        book = self.book
+        belief = (
+            book.say("scene.unheard")
+            if me.belief is None
+            else book.grade("scale.belief", me.belief)
+        )
+        notes = "".join([self._note(note, note.story == story) for note in me.memory])
+        return {
+            "persona": self.persona(me.persona)
+            if me.persona
+            else book.term("messenger", me.role or ""),
+            "opinion": book.grade("scale.opinion", (me.opinion + 1) / 2),
+            "trust": book.grade("scale.trust", me.trust),
+            "belief": belief + (book.say("scene.warned") if me.guard else ""),
+            "memory": book.say("memory.notes", notes=notes) if notes else "",
+        }
+
+    def cast(self, scene: Scene) -> str:
+        """Everyone present, for the call that writes a whole conversation."""
+        return "\n".join(
+            self.book.say("scene.cast_member", name=name, **self.participant(one, scene.story))
+            for name, one in zip(self.names(scene.present), scene.present, strict=True)
+        )
+
+    def persona(self, persona: Persona) -> str:
+        if persona.person not in self._personas:
+            self._personas[persona.person] = self._word_persona(persona)
+        return self._personas[persona.person]
+
+    def _word_persona(self, persona: Persona) -> str:
+        book, age = self.book, persona.age
+        education = book.term("education", persona.education)
+        personality = book.term("personality", persona.personality)
+        if self.by_type:
+            band = age if isinstance(age, str) else f"{age // 20 * 20}-{age // 20 * 20 + 19}"
+            return book.say("persona.type", age=band, education=education, personality=personality)
+        text = book.say(
+            "persona.basics",
+            age=age,
+            occupation=persona.occupation,
+            education=education,
+            personality=personality,
+        )
+        trust = persona.trust.items()
+        lists = {
+            "interests": [book.term("concern", interest) for interest in persona.interests],
+            "trusts": [book.term("source", s) for s, level in trust if level >= _HIGH_TRUST],
+            "distrusts": [book.term("source", s) for s, level in trust if level < _LOW_TRUST],
+            "conflict": [persona.conflict] if persona.conflict else [],
+            "details": [f"{column}: {answer}" for column, answer in persona.details],
+        }
+        for key, items in lists.items():
+            text += book.say(f"persona.{key}", list=", ".join(items)) if items else ""
+        return text
+
+    def _word_note(self, note: Note, same_story: bool) -> str:
+        book = self.book
+        who = [self._partner(partner) for partner in note.partner.split(",")]
+        about = (
+            book.say("memory.this") if same_story else _clipped(note.story.text, _ABOUT_CHARACTERS)
+        )
+        reason = _clipped(note.reason, _REASON_CHARACTERS)
+        return book.say("memory.note", who=", ".join(who), about=about, reason=reason)
+
+    def _partner(self, partner: str) -> str:
+        if not partner.isdecimal():
+            return self.book.term("messenger_name", self.book.term("source", partner))
+        return self.book.say("memory.someone") if self.by_type else self.name(int(partner))
