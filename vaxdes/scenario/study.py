@@ -1,0 +1,136 @@
+"""What a study asks, and what it measures besides opinion."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from vaxdes.core.settings import Opinion, Settings, Share, fitted
+from vaxdes.scenario.audience import Filters
+from vaxdes.scenario.model import Model
+from vaxdes.scenario.references import Function, InputPath
+from vaxdes.scenario.vocabulary import BASELINE, MAX_DAYS, Name, Text
+
+Day = Annotated[int, Field(ge=0, le=MAX_DAYS)]
+Boost = Annotated[float, Field(ge=0, le=100)]
+
+_BY_INTENT = "Burger 2022: the share vaccinated three months later, by stated intent"
+_LOWER_IS_BETTER = ("oppose_rate", "polarization", "bimodality", "cost", "real_cost")
+
+
+class Outcome(Settings):
+    """The primary outcome, which leads every output."""
+
+    metric: Name = "mean_opinion"
+    day: Day | None = None
+    """By default, the last."""
+    worthwhile: float | None = Field(None, gt=0)
+    """The smallest effect worth having, in the metric's units: 0.01 is one point of a rate."""
+    better: Literal["higher", "lower"] | None = None
+    """By default higher, but lower for opposition, division, cost and a story's reach."""
+
+    @property
+    def sign(self) -> int:
+        """+1 if more of the metric is better, or else -1."""
+        lower = self.metric in _LOWER_IS_BETTER or self.metric.startswith("reach_")
+        return -1 if self.better == "lower" or (self.better is None and lower) else 1
+
+
+class Uptake(Settings):
+    """The daily hazard of getting vaccinated."""
+
+    already: Share = 0
+    """The share vaccinated before day 0. Supporters are likelier to be among them."""
+    eligible: Filters = {}
+    """Who may be vaccinated during the run. By default, everyone."""
+    from_day: Day = 0
+    """The first day on which the vaccine can be had."""
+    daily_rate: Share = fitted(0.0084, _BY_INTENT)
+    """The hazard per day at an opinion of 0."""
+    opinion_effect: Annotated[float, Field(ge=0, le=10)] = fitted(1.38, _BY_INTENT)
+    """The hazard is multiplied by exp(opinion_effect * opinion)."""
+    payment_effect: Boost = fitted(0.13, "Campos-Mercade 2021: $24 raised 71.6% by 4.2 points")
+    """The share by which a typical payment raises the hazard."""
+    typical_payment: float = Field(24, gt=0)
+    """That payment, in the scenario's currency."""
+    access_effect: Boost = fitted(0.16, "Klüver 2021: stated intent +3.0 points, as 30-day uptake")
+    """The share by which the easiest access raises the hazard."""
+    mandate_effect: Boost = 0.2
+    """What an enforced mandate adds, whatever the opinion, as a share of `daily_rate`."""
+
+
+class Polls(Settings):
+    """Surveys on a four-point scale: 1 definitely, 2 lean yes, 3 lean no, 4 definitely not."""
+
+    days: list[Day] = []
+    """When people are asked. By default, on day 0 and on the last day."""
+    cutpoints: tuple[Opinion, Opinion, Opinion] = (-0.5, 0, 0.5)
+    """The opinions at which an answer turns to lean no, to lean yes and to definitely."""
+    noise: float = Field(0.1, ge=0, le=2)
+    """The deviation of the error that is added to an opinion each time it is asked for."""
+    exact_start: bool = False
+    """Day 0 has no noise, because the initial opinions were read from this very question."""
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if list(self.cutpoints) != sorted(self.cutpoints):
+            raise ValueError("give the cutpoints from lowest to highest")
+        return self
+
+
+class Expectation(Settings):
+    """A check that sets the exit code: the sign of an effect, or the range of a metric."""
+
+    arm: Name = BASELINE
+    metric: Name | None = None
+    """By default, the primary outcome's."""
+    day: Day | None = None
+    """By default, the primary outcome's."""
+    effect: Literal["positive", "negative", "none"] | None = None
+    """The effect's 95% interval lies above 0, lies below 0, or holds 0."""
+    against: Name = BASELINE
+    min: float | None = None
+    """The least that the metric's mean over replicates may be."""
+    max: float | None = None
+    """The most that it may be."""
+
+    @model_validator(mode="after")
+    def _one_check(self) -> Self:
+        if (self.effect is None) == (self.min is None and self.max is None):
+            raise ValueError("give either effect, or min and max")
+        if self.effect is not None and self.arm == self.against:
+            raise ValueError("name the arm whose effect is expected")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is larger than max")
+        return self
+
+
+class Variant(Settings):
+    """The whole study again, under another model or another wording."""
+
+    model: Model | None = None
+    prompts: dict[str, InputPath] = {}
+    """Template files, by template name."""
+    set: dict[str, Any] = {}
+    """Other settings to change, by dotted key."""
+
+
+class StudyKeys(Settings):
+    """The top-level keys of a scenario that say what to measure and what to conclude."""
+
+    question: Text | None = None
+    """What the study is meant to answer, in the analyst's words."""
+    outcome: Outcome = Outcome()
+    subgroups: list[str] | dict[Name, Filters] = ["opinion"]
+    """Columns to split people by, or named groups with filters. `opinion` is the initial one."""
+    uptake: Uptake = Uptake()
+    real_population: int | None = Field(None, ge=1)
+    """How many real people the simulated ones stand for."""
+    currency: Name = "USD"
+    polls: Polls | None = None
+    metrics: dict[Name, Function] = {}
+    """Metrics written in Python. Each takes one day's people as a frame and returns a number."""
+    expect: list[Expectation] = []
+    vary: dict[Name, Variant] = {}
+    """Variants whose spread is shown beside the intervals, which cover chance only."""
+    max_failures: Share = 0.05
+    """The share of conversations and hearings that may fail before the exit code says so."""
