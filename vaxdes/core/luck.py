@@ -26,8 +26,9 @@ def key_of(*names: object) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 
-def _scramble(bits: _Bits) -> _Bits:
-    # The SplitMix64 finalizer. The masks let one body serve integers and arrays.
+def _mix(key: int, index: _Bits) -> _Bits:
+    # SplitMix64. The masks let one body serve integers and arrays.
+    bits = (index * _STRIDE + key) & _MASK
     bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
     bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & _MASK
     return bits ^ (bits >> 31)
@@ -41,20 +42,17 @@ class Draws:
     def __init__(self, key: int) -> None:
         self.key = key
 
-    def _bits(self, index: _Bits) -> _Bits:
-        return _scramble((index * _STRIDE + self.key) & _MASK)
-
     def of(self, index: int) -> "Draws":
         """Independent draws for one person, slot or `key_of` an occasion."""
-        return Draws(self._bits(index))
+        return Draws(_mix(self.key, index))
 
     def uniform(self, index: int) -> float:
         """The draw for one person or slot."""
-        return ((self._bits(index) >> 12) + 0.5) * _STEP
+        return ((_mix(self.key, index) >> 12) + 0.5) * _STEP
 
     def uniforms(self, indexes: Ints) -> Floats:
         """`uniform` for each index."""
-        return ((self._bits(indexes.astype(np.uint64)) >> 12).astype(np.float64) + 0.5) * _STEP
+        return ((_mix(self.key, indexes.astype(np.uint64)) >> 12).astype(np.float64) + 0.5) * _STEP
 
     def normals(self, indexes: Ints) -> Floats:
         """A standard normal draw for each index."""

@@ -33,7 +33,7 @@ class Clock:
     def __init__(self, days: int, ticks_per_day: int, run_ahead: int) -> None:
         self.ticks_per_day = ticks_per_day
         self.end = days * ticks_per_day
-        self.now = 0
+        self.now, self.day = 0, 0.0
         self._env = simpy.Environment()
         self._run_ahead = run_ahead
         self._pending = 0
@@ -42,10 +42,6 @@ class Clock:
         self._error: Exception | None = None
         self._wake_below = 0
         self._woken = asyncio.Event()
-
-    @property
-    def day(self) -> float:
-        return self.now / self.ticks_per_day
 
     def ticks(self, days: float) -> int:
         return to_ticks(days, self.ticks_per_day)
@@ -106,7 +102,7 @@ class Clock:
             tick = env.peek()
             if self._pending > self._run_ahead or self._holds or self._error or tick == math.inf:
                 return False
-            self.now = int(tick)
+            self.now, self.day = int(tick), tick / self.ticks_per_day
             env.step()
         return True
 

@@ -10,10 +10,9 @@ from vaxdes.engine.conversation import Conversation, finish
 from vaxdes.engine.diary import length_of
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.world import World
-from vaxdes.results.layouts import MESSENGER
 from vaxdes.scenario.events import Outreach
 from vaxdes.society.mind import Held, Mind
-from vaxdes.thinking.question import Occasion, Participant
+from vaxdes.thinking.question import Occasion, messenger
 
 
 class Messenger:
@@ -22,9 +21,7 @@ class Messenger:
     def __init__(self, world: World, event: Outreach) -> None:
         self._world, self._event = world, event
         self._story = world.stories[event.name]
-        self._self = Participant(
-            MESSENGER, None, event.stance, event.stance, trust=1.0, role=event.messenger
-        )
+        self._self = messenger(event.messenger, event.stance)
         self._booked: Counter[int] = Counter()
         self._open_day = 0
 

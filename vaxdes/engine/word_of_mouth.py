@@ -24,20 +24,16 @@ class WordOfMouth:
         self._walking: set[int] = set()
         world.minds.listeners.append(self._wake)
 
-    def is_silent(self, person: int) -> bool:
-        """Whether it is known already that a person has nothing to say. Only saves work."""
+    def _keenest(self, person: int) -> float:
+        """The most that a person can wish to talk, from what is known already. Only saves work."""
         world = self._world
         mind, day = world.minds.read(person), world.clock.day
-        if not mind.done or mind.error:
-            return not world.psychology.freshest(world.last_release, day)
-        freshness = world.psychology.freshness
-        for held in mind.value.stories.values():
-            if freshness(held.heard, held.released, day):
-                return False
-        return True
+        if mind.done and not mind.error:
+            return world.psychology.urge(world.persona(person), mind.value, day)[0]
+        return world.psychology.freshest(world.last_release, day)
 
     def _wake(self, person: int) -> None:
-        if person not in self._walking and not self.is_silent(person):
+        if person not in self._walking and self._keenest(person):
             self._walking.add(person)
             self._world.clock.process(self._walk(person))
 
@@ -45,18 +41,17 @@ class WordOfMouth:
         clock = self._world.clock
         for slot in self._diary.chances(person):
             yield clock.at(slot.tick, Phase.CHANCE, slot.key)
-            if self.is_silent(person):
+            ceiling = self._keenest(person)
+            if not ceiling:
                 break
-            self._plan(slot)
+            # A chance that cannot be taken is dropped here, so that no one waits on it.
+            needed = self._diary.urge_needed(slot)
+            if needed < ceiling:
+                self._plan(slot, needed, ceiling)
         self._walking.remove(person)
 
-    def _plan(self, slot: Slot) -> None:
+    def _plan(self, slot: Slot, needed: float, ceiling: float) -> None:
         world, clock = self._world, self._world.clock
-        # A chance that no mind could take is dropped here, so that no one waits on it.
-        needed = self._diary.urge_needed(slot)
-        ceiling = world.psychology.freshest(world.last_release, clock.day)
-        if needed >= ceiling:
-            return
         partners = self._diary.partners(slot)
         needed /= 0.5 + 0.5 * max(partners.values())
         end = slot.tick + length_of(world, slot.draws)
@@ -69,12 +64,11 @@ class WordOfMouth:
     async def _take(
         self, slot: Slot, needed: float, futures: Mapping[int, Future[Mind]], end: int
     ) -> Outcome:
-        world, psychology = self._world, self._world.psychology
+        world = self._world
         day = slot.tick / world.clock.ticks_per_day
-        persona, mind = world.persona(slot.person), await futures[slot.person]
-        salience, held = psychology.most_salient(persona, mind, day)
-        feeling = 0.5 + 0.5 * abs(psychology.opinion(mind, persona.initial_opinion, day))
-        if held is None or salience * feeling <= needed:
+        mind = await futures[slot.person]
+        urge, held = world.psychology.urge(world.persona(slot.person), mind, day)
+        if held is None or urge <= needed:
             return {}
         present, ties = [], {}
         for person, future in futures.items():

@@ -28,6 +28,9 @@ class Table:
         self._rows: list[tuple[Any, ...]] = []
         self._chunks: list[pl.LazyFrame] = []
 
+    def __len__(self) -> int:
+        return len(self._chunks) * _CHUNK_ROWS + len(self._rows)
+
     def add(self, *row: Any) -> None:
         """Record one row, with its values in the layout's order."""
         self._rows.append(row)

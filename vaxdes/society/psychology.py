@@ -53,15 +53,15 @@ class Psychology:
     def relevance(self, persona: Persona, story: Story) -> float:
         return 1.0 if story.concern in persona.interests else self._stories.off_interest
 
-    def most_salient(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
-        """The story that a person would raise, if any, and its salience."""
+    def urge(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
+        """How much a person wishes to talk, from 0 to 1, and their most salient story."""
         best, chosen = 0.0, None
         for held in mind.stories.values():
-            salience = self.freshness(held.heard, held.released, day)
-            salience *= self.relevance(persona, held.story)
-            if salience > best:
+            fresh = self.freshness(held.heard, held.released, day)
+            if fresh > best and (salience := fresh * self.relevance(persona, held.story)) > best:
                 best, chosen = salience, held
-        return best, chosen
+        feeling = abs(self.opinion(mind, persona.initial_opinion, day))
+        return best * (0.5 + 0.5 * feeling), chosen
 
     def impressed(self, mind: Mind, before: float, day: float, impression: Impression) -> Mind:
         """The mind after an impression. `before` is its opinion on that day."""

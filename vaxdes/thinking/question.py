@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from vaxdes.core.luck import Draws
 from vaxdes.gateway.calls import Reply, Tier
+from vaxdes.results.layouts import MESSENGER
 from vaxdes.society.mind import Note
 from vaxdes.society.persona import Persona
 from vaxdes.society.story import Story
@@ -37,6 +38,11 @@ class Participant(NamedTuple):
     belief: float | None = None  # in the story, if they have heard it
     guard: float = 0  # against the story, from a prebunk
     role: str | None = None
+
+
+def messenger(role: str, stance: float) -> Participant:
+    """Someone who speaks for an event, and has no mind to change."""
+    return Participant(MESSENGER, None, stance, stance, trust=1.0, role=role)
 
 
 class Line(NamedTuple):
