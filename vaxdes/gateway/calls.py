@@ -1,6 +1,7 @@
 """What goes to a model and what comes back, whoever provides it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Tier = Literal["dialogue", "reflection", "summary"]
@@ -32,3 +33,52 @@ class Reply(NamedTuple):
     text: str | None
     finish: Literal["stop", "length", "refused"]
     tokens: tuple[Token, ...] | None = None  # only if asked for, and the server gives them
+
+
+class Usage(NamedTuple):
+    """The tokens of one call, as its provider counted them."""
+
+    input: int  # all of them, cached or not
+    output: int  # reasoning included
+    cached_input: int = 0
+    cache_write: int = 0
+
+
+class Answer(NamedTuple):
+    """A reply as it comes off the wire, before it is stored."""
+
+    text: str | None
+    finish: Literal["stop", "length", "refused"]
+    usage: Usage | None
+    tokens: tuple[Token, ...] | None = None
+    reasoned: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """A request on its way to a model."""
+
+    key: str
+    frame: bytes  # JSON of what many requests share: all but the last message and the sample
+    request: Request
+    adapted: tuple[str, ...] = ()  # how its latest attempt was changed to suit the server
+    reserved: float = 0.0  # the most that this attempt can cost
+    faults: int = 0
+    seconds_lost: float = 0.0
+
+
+@dataclass(slots=True)
+class Stats:
+    """What one gateway has done so far."""
+
+    sent: int = 0  # calls that a model answered
+    cached: int = 0  # calls answered by the cache, or by the same call already under way
+    in_flight: int = 0
+    retries: int = 0
+    unknown: int = 0  # attempts that may have been billed, though no reply or no usage came
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0  # US dollars, with `unknown` at their worst; None without a price
+    batch_jobs: int = 0
+    downgrades: set[str] = field(default_factory=set)  # a sentence each, for the manifest
+    trouble: str | None = None  # the latest fault, until a call succeeds

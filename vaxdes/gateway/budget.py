@@ -1,0 +1,74 @@
+"""Caps on calls and cost, which hold across resumed runs.
+
+An attempt is charged its worst case before it is sent, and refunded the difference once its usage
+is known. One whose outcome is never learned, after a timeout or a kill, therefore stays spent.
+"""
+
+from dataclasses import dataclass
+
+from vaxdes.core.endpoint import Endpoint
+from vaxdes.core.errors import BudgetSpent
+from vaxdes.gateway.cache import Cache
+
+
+@dataclass(slots=True)
+class Account:
+    """What has been spent under one endpoint's caps."""
+
+    name: str
+    caps: Endpoint
+    calls: int = 0
+    cost: float = 0.0
+    unsettled: int = 0
+
+    def refusal(self, worst: float) -> BudgetSpent | None:
+        """Why one more call, which may cost `worst`, cannot be sent now."""
+        caps = self.caps
+        if caps.max_calls is not None and self.calls >= caps.max_calls:
+            reason = f"max_calls is {caps.max_calls}, and {self.calls} calls have been sent"
+        elif caps.max_cost is not None and self.cost + worst > caps.max_cost:
+            reason = (
+                f"max_cost is ${caps.max_cost:g}, ${self.cost:.4f} is spent, "
+                f"and the next call could cost ${worst:.4f}"
+            )
+        else:
+            return None
+        return BudgetSpent(
+            f"{caps.name} has reached its cap: {reason}. Every reply is saved. "
+            "Raise the cap and run the same command to go on."
+        )
+
+
+class Ledger:
+    """The accounts of one results folder. Without a file, they last as long as the process."""
+
+    def __init__(self, file: Cache | None) -> None:
+        self._file = file
+        self._accounts: dict[str, Account] = {}
+        self._changed = False
+
+    def account(self, name: str, caps: Endpoint) -> Account:
+        """The account of this name, with what earlier runs spent."""
+        if name not in self._accounts:
+            sql = "SELECT calls, cost FROM spending WHERE account = ?"
+            rows = self._file.query(sql, name) if self._file else []
+            self._accounts[name] = Account(name, caps, *(rows[0] if rows else ()))
+        return self._accounts[name]
+
+    def post(self, accounts: list[Account], calls: int, cost: float, unsettled: int) -> None:
+        """Add to these accounts, in memory until `save`."""
+        self._changed = True
+        for account in accounts:
+            account.calls += calls
+            account.cost += cost
+            account.unsettled += unsettled
+
+    def save(self) -> None:
+        if self._changed and self._file:
+            for account in self._accounts.values():
+                self._file.query(
+                    "INSERT INTO spending VALUES (?1, ?2, ?3)"
+                    " ON CONFLICT (account) DO UPDATE SET calls = ?2, cost = ?3",
+                    *(account.name, account.calls, account.cost),
+                )
+        self._changed = False
