@@ -1,0 +1,1 @@
+"""An advice helpline: a chatbot grounded in the analyst's guidance, and the staff behind it."""
