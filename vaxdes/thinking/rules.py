@@ -17,7 +17,7 @@ class Persuasion:
 
     def impact(
         self, hearer: Participant, story: Story, position: float, first_hand: bool, draws: Draws
-    ) -> tuple[int, str]:
+    ) -> tuple[float, str]:
         """The impact on a hearer of a position voiced about a story, and the reason."""
         rules, gap = self.rules, position - hearer.opinion
         direction = 1 if gap > 0 else -1

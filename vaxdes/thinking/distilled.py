@@ -1,0 +1,117 @@
+"""`distilled/PATH.json`: impacts drawn from probabilities fitted to a language model's answers."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import orjson
+from pydantic import ValidationError, model_validator
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.luck import Draws, Floats
+from vaxdes.core.settings import Settings
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.society.story import Story
+from vaxdes.thinking.question import Participant
+from vaxdes.thinking.rules import Persuasion
+
+PREFIX = "distilled/"
+FORMAT_VERSION = 1
+IMPACTS = np.arange(-2, 3)
+
+_REASON = "[templated] Drawn from the answers of a language model."
+
+
+def numbers(
+    opinion: float, position: float, stance: float, trust: float, guard: float, first_hand: bool
+) -> list[float]:
+    """The measures of an occasion. Changing them needs a new `FORMAT_VERSION`."""
+    gap = position - opinion
+    shared = [1, opinion, opinion**2, opinion**3, position, abs(gap), gap * abs(gap), stance]
+    shared += [position * opinion**2, trust, trust * position, guard * stance]
+    return [*shared, *(first_hand * each for each in shared)]
+
+
+def labels(story: str, first_hand: bool, personality: str, education: str) -> list[str]:
+    """The categories of an occasion. One that the fit never saw counts for nothing."""
+    heard = "first-hand" if first_hand else "in talk"
+    return [f"{story}, {heard}", f"personality: {personality}", f"education: {education}"]
+
+
+Logits = tuple[float, float, float, float, float]  # of the impacts -2 to +2
+
+
+class Response(Settings):
+    """A multinomial logistic model, as it is stored."""
+
+    format_version: int
+    source: str
+    """The model whose answers it was fitted to."""
+    numbers: list[Logits]
+    labels: dict[str, Logits]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if len(self.numbers) != len(numbers(0, 0, 0, 0, 0, False)):
+            raise ValueError("it has the wrong number of weights")
+        return self
+
+
+def read_response(path: Path) -> Response:
+    """The distilled model in a file."""
+    try:
+        return _parse(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the distilled model {path}: {error.strerror}.") from error
+    except ValueError as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise InputError(f"{path} is not a distilled model that can be used: {cause}.") from error
+
+
+@lru_cache(maxsize=8)
+def _parse(content: bytes) -> Response:
+    data = orjson.loads(content)
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(f"its format, {version}, is from a newer vaxdes; upgrade to read it")
+    return Response.model_validate(data)
+
+
+class Distilled(Persuasion):
+    """Judges as the language model tended to. Its messages are those of `rules`."""
+
+    def __init__(self, scenario: Scenario, response: Response) -> None:
+        super().__init__(scenario.rules)
+        self._weighs_answers = scenario.model.impact == "expected"
+        self._numbers = np.array(response.numbers)
+        self._labels = {label: np.array(logits) for label, logits in response.labels.items()}
+
+    def chances(self, measures: list[float], categories: list[str]) -> Floats:
+        """The probability of each of `IMPACTS`."""
+        logits = np.array(measures) @ self._numbers
+        for label in categories:
+            logits += self._labels.get(label, 0)
+        odds: Floats = np.exp(logits - logits.max())
+        return odds / odds.sum()
+
+    def impact(
+        self, hearer: Participant, story: Story, position: float, first_hand: bool, draws: Draws
+    ) -> tuple[float, str]:
+        persona = hearer.persona
+        assert persona, "a messenger has no mind to change"
+        chances = self.chances(
+            numbers(hearer.opinion, position, story.stance, hearer.trust, hearer.guard, first_hand),
+            labels(story.name, first_hand, persona.personality, persona.education),
+        )
+        if self._weighs_answers:
+            return float(chances @ IMPACTS), _REASON
+        return int(chances[:-1].cumsum().searchsorted(draws.uniform(0))) - 2, _REASON
+
+
+def persuasion_for(scenario: Scenario) -> Persuasion:
+    """What judges where no language model does: the scenario's distilled model, or `rules`."""
+    name = (scenario.model.reflection or scenario.model).name
+    if name.startswith(PREFIX):
+        return Distilled(scenario, read_response(Path(name.removeprefix(PREFIX))))
+    return Persuasion(scenario.rules)
