@@ -1,9 +1,19 @@
 """Other ways a story travels."""
 
 from vaxdes.engine.channel import Channel
+from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.scenario import Scenario
 
 
 def channels_for(scenario: Scenario) -> list[Channel]:
     """Fresh channels for one run of a resolved arm."""
-    return []
+    channels: list[Channel] = []
+    if scenario.social:
+        from vaxdes.channels.platform.channel import SocialChannel
+
+        channels.append(SocialChannel(scenario.social))
+    if any(isinstance(event, Helpline) for event in scenario.events):
+        from vaxdes.channels.helpline.channel import HelplineChannel
+
+        channels.append(HelplineChannel())
+    return channels

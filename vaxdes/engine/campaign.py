@@ -21,6 +21,7 @@ from vaxdes.engine.polls import Contact, Poll
 from vaxdes.engine.world import World
 from vaxdes.results import layouts
 from vaxdes.scenario.events import AudienceEvent, BaseEvent, Incentive, Outreach, StoryEvent
+from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.timing import Trigger
 from vaxdes.thinking.question import Occasion
 
@@ -37,7 +38,7 @@ class Campaign:
         if not self._channel and not (isinstance(event, StoryEvent) and event.channel == "direct"):
             raise InputError(f"Event '{event.name}' needs a channel that this run does not have.")
         self._messenger = Messenger(world, event) if isinstance(event, Outreach) else None
-        self._affordable = _affordable(event)
+        self._affordable = affordable(event)
         self._attention = world.luck.draws("fatigue", event.name)
 
     def process(self) -> Process:
@@ -97,6 +98,10 @@ class Campaign:
         world, event, day = self._world, self._event, self._clock.day
         release = Release(event, occurrence, day, world.stories.get(event.name), [])
         chosen = choose(world, event, poll) if isinstance(event, AudienceEvent) else []
+        if self._channel and isinstance(event, Helpline):
+            # People come to a helpline, so it counts its own contacts and costs.
+            self._channel.deliver(release._replace(people=[contact.person for contact in chosen]))
+            return
         contacts = 0
         for contact in chosen:
             if contacts >= self._affordable or not self._approach(contact, release):
@@ -139,7 +144,7 @@ class Campaign:
         return True
 
 
-def _affordable(event: BaseEvent) -> float:
+def affordable(event: BaseEvent) -> float:
     """How many contacts the budget pays for, with each possible payment set aside."""
     cost = event.cost
     each = cost.per_contact + (event.amount if isinstance(event, Incentive) else 0)

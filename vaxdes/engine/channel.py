@@ -30,8 +30,11 @@ class Release(NamedTuple):
 class Channel(Protocol):
     """The engine times each event, chooses its people and records its cost; a channel delivers."""
 
-    def start(self, world: World) -> None:
-        """Declare tables, and start processes and listeners, before the clock runs."""
+    async def start(self, world: World) -> None:
+        """Declare tables, and start processes and listeners, before the clock runs.
+
+        What must be closed afterward goes on `world.resources`.
+        """
 
     def claims(self, event: BaseEvent) -> bool:
         """Whether this channel delivers the event, in place of first-hand hearing."""

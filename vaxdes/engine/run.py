@@ -28,8 +28,9 @@ async def simulate(
     for layout in (layouts.CONVERSATIONS, layouts.MESSAGES, layouts.EVENTS, layouts.CONTACTS):
         log.table(layout)
     WordOfMouth(world)
-    for channel in channels:
-        channel.start(world)
-    for event in scenario.events:
-        world.clock.process(Campaign(world, event, channels).process())
-    await world.clock.run(thinker.advancing, progress)
+    async with world.resources:
+        for channel in channels:
+            await channel.start(world)
+        for event in scenario.events:
+            world.clock.process(Campaign(world, event, channels).process())
+        await world.clock.run(thinker.advancing, progress)

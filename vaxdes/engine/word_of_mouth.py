@@ -1,6 +1,6 @@
 """People who have something to say take their chances to say it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from vaxdes.core.futures import Future
 from vaxdes.core.ticks import Phase
@@ -24,6 +24,10 @@ class WordOfMouth:
         self._walking: set[int] = set()
         world.minds.listeners.append(self._wake)
 
+    def chances(self, person: int) -> Iterator[Slot]:
+        """A channel overrides this and `take`, for chances to speak in another way."""
+        return self._diary.chances(person)
+
     def _keenest(self, person: int) -> float:
         """The most that a person can wish to talk, from what is known already. Only saves work."""
         world = self._world
@@ -39,7 +43,7 @@ class WordOfMouth:
 
     def _walk(self, person: int) -> Process:
         clock = self._world.clock
-        for slot in self._diary.chances(person):
+        for slot in self.chances(person):
             yield clock.at(slot.tick, Phase.CHANCE, slot.key)
             ceiling = self._keenest(person)
             if not ceiling:
@@ -47,10 +51,11 @@ class WordOfMouth:
             # A chance that cannot be taken is dropped here, so that no one waits on it.
             needed = self._diary.urge_needed(slot)
             if needed < ceiling:
-                self._plan(slot, needed, ceiling)
+                self.take(slot, needed, ceiling)
         self._walking.remove(person)
 
-    def _plan(self, slot: Slot, needed: float, ceiling: float) -> None:
+    def take(self, slot: Slot, needed: float, ceiling: float) -> None:
+        """Plan a chance that is taken if the urge, at most `ceiling`, is over what is `needed`."""
         world, clock = self._world, self._world.clock
         partners = self._diary.partners(slot)
         needed /= 0.5 + 0.5 * max(partners.values())
@@ -58,10 +63,10 @@ class WordOfMouth:
         if needed >= ceiling or end > clock.end:
             return
         minds = {person: world.minds.read(person) for person in (slot.person, *partners)}
-        outcome = clock.plan(self._take(slot, needed, minds, end))
+        outcome = clock.plan(self._talk(slot, needed, minds, end))
         finish(world, outcome, minds, end, slot.key)
 
-    async def _take(
+    async def _talk(
         self, slot: Slot, needed: float, futures: Mapping[int, Future[Mind]], end: int
     ) -> Outcome:
         world = self._world

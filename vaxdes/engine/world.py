@@ -1,5 +1,6 @@
 """What the parts of one run share."""
 
+from contextlib import AsyncExitStack
 from functools import lru_cache, partial
 
 import polars as pl
@@ -37,6 +38,7 @@ class World:
         self.psychology = Psychology(scenario.conversation, scenario.stories)
         self.stories = stories_of(scenario.events)
         self.persona = lru_cache(maxsize=2**17)(self.people.persona)
+        self.resources = AsyncExitStack()  # closed when the run ends
         self.last_release = 0.0  # the day of the latest event; no story is fresher than that
         self._updates = log.table(_updates_layout(scenario))
         self._hearings = log.table(layouts.HEARINGS)
@@ -112,6 +114,8 @@ class World:
             mind.stories[story.name].belief,
             impression.partner,
             impression.position,
+            impression.teller is None,
+            mind.guards.get(story.name, 0.0),
             mind.steps,
             impression.model,
         )

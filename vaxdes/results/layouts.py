@@ -48,6 +48,8 @@ UPDATES = Layout(
         "belief": pl.Float64,  # in the story, afterward
         "partner": pl.String,  # with whom, as the person remembers it
         "position": pl.Float64,  # of what they heard, from -1 to +1, as `rules` reckons it
+        "first_hand": pl.Boolean,  # from the source or its messenger
+        "guard": pl.Float64,  # against the story, from a prebunk
         "step": pl.Int64,  # counts the person's updates from 1
         "model": pl.String,
     },

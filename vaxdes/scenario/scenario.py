@@ -1,11 +1,13 @@
 """A scenario: the baseline, and arms as changes to it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from vaxdes.core.settings import Settings
+from vaxdes.scenario.attention import Attention
 from vaxdes.scenario.behavior import Clock, Conversation, Stories
+from vaxdes.scenario.calibration import Calibration
 from vaxdes.scenario.events import (
     Access,
     BaseEvent,
@@ -20,11 +22,13 @@ from vaxdes.scenario.events import (
     Prebunk,
     Rumor,
 )
+from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.network import Network
 from vaxdes.scenario.population import Population
 from vaxdes.scenario.references import InputPath
 from vaxdes.scenario.rules import Rules
+from vaxdes.scenario.social import Social, SocialEvent, is_social
 from vaxdes.scenario.study import StudyKeys
 from vaxdes.scenario.timing import Date
 from vaxdes.scenario.vocabulary import MAX_DAYS, Name, Text
@@ -40,7 +44,9 @@ Event = Annotated[
     | Incentive
     | Mandate
     | Access
-    | Custom,
+    | Custom
+    | Helpline
+    | SocialEvent,
     Field(discriminator="kind"),
 ]
 
@@ -71,12 +77,24 @@ class Scenario(StudyKeys):
     conversation: Conversation = Conversation()
     stories: Stories = Stories()
     clock: Clock = Clock()
+    social: Social | None = None
+    """A social platform. `{}` gives the default one."""
+    attention: Attention | None = None
+    """Who engages with what they are shown or told. A platform turns it on too."""
     events: list[Event] = Field(max_length=1000)
     arms: dict[Name, Arm] = {}
     model: Model = Model()
     rules: Rules = Rules()
     prompts: dict[str, InputPath] = {}
     """Template files that replace the built-in ones, by template name."""
+    calibration: Calibration = Field(Calibration(), json_schema_extra={"shared": True})
+
+    @model_validator(mode="after")
+    def _has_platform(self) -> Self:
+        for event in self.events:
+            if self.social is None and is_social(event):
+                raise ValueError(f"event '{event.name}' is on the platform: add `social: {{}}`")
+        return self
 
     def day_of(self, event: BaseEvent) -> float:
         """The day on which an event with no trigger first happens."""

@@ -44,7 +44,7 @@ class LanguageModel:
         who = "anyone" if self._settings.reuse else f"{question.person}/{occasion.name}"
         sample = f"{self._replicate}/{question.name}/{who}/{question.turn}"
         max_tokens, logprobs = question.max_tokens, question.wants_probabilities(wording)
-        for attempt in range(1, self._settings.attempts + 1):
+        for attempt in range(1, (question.attempts or self._settings.attempts) + 1):
             if attempt == 2:
                 reminder = wording.book.say("replies.again_json" if schema else "replies.again")
                 last = {"role": "user", "content": messages[-1]["content"] + reminder}

@@ -80,6 +80,7 @@ class Question(ABC, Generic[A]):
     name: ClassVar[str]
     tier: ClassVar[Tier]
     max_tokens: int
+    attempts: int | None = None  # set if it has a tighter budget than the scenario's
 
     occasion: Occasion
     person: int

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaxdes.core.endpoint import Endpoint
@@ -13,9 +14,9 @@ from vaxdes.scenario.model import Model
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.persona import Persona
 from vaxdes.society.story import Story
+from vaxdes.thinking.distilled import PREFIX, persuasion_for
 from vaxdes.thinking.language_model import LanguageModel
 from vaxdes.thinking.question import A, Participant, Question
-from vaxdes.thinking.rules import Persuasion
 
 if TYPE_CHECKING:
     from vaxdes.gateway.gateway import Gateway
@@ -29,7 +30,7 @@ _BATCH_RUN_AHEAD = 200_000  # about 1 GB of waiting conversations
 def endpoints(model: Model) -> dict[Tier, Endpoint]:
     """The language model of each tier that has one."""
     tiers = zip(_TIERS, (model, model.reflection or model, model.summary or model), strict=True)
-    return {tier: endpoint for tier, endpoint in tiers if endpoint.name != RULES}
+    return {tier: e for tier, e in tiers if e.name != RULES and not e.name.startswith(PREFIX)}
 
 
 class Thinker:
@@ -37,8 +38,11 @@ class Thinker:
 
     def __init__(self, scenario: Scenario, luck: Luck, log: Log, gateway: "Gateway | None") -> None:
         self.gateway = gateway
-        self.persuasion = Persuasion(scenario.rules)
+        self.persuasion = persuasion_for(scenario)
         self.names: dict[Tier, str] = dict.fromkeys(_TIERS, RULES)  # for each row of results
+        judge = (scenario.model.reflection or scenario.model).name
+        if judge.startswith(PREFIX):
+            self.names["reflection"] = PREFIX + Path(judge).name
         self._luck = luck
         self._keys: dict[str, int] = {}
         self._models: dict[Tier, LanguageModel] = {}

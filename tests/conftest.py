@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import settings
+
+from benchmarks.standin import StandIn
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_users_data(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("VAXDES_VERDICTS", str(tmp_path_factory.getbasetemp() / "verdicts"))
+    for key in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AZURE_OPENAI_API_KEY"):
+        monkeypatch.delenv(key, raising=False)
+
+
+@pytest.fixture
+def server():
+    with StandIn() as standin:
+        yield standin
