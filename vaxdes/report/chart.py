@@ -1,0 +1,88 @@
+"""A chart is a Vega-Lite spec as plain data, so the report needs neither altair nor a renderer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.results.spreadsheet import replacing
+
+if TYPE_CHECKING:
+    import altair as alt
+
+Spec = dict[str, Any]
+
+INK, MUTED, RULE = "#1d2733", "#5c6775", "#e3e6ea"
+_TEXT = {"labelColor": MUTED, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
+THEME: Spec = {
+    "font": "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif",
+    "aria": False,  # the figure has one description, and users' text stays out of expressions
+    "view": {"stroke": None},
+    "axis": _TEXT
+    | {"domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6}
+    | {"titleFontWeight": "normal", "titlePadding": 8},
+    "legend": _TEXT
+    | {"orient": "top", "title": None, "labelLimit": 220, "labelColor": INK, "offset": 10}
+    | {"symbolOpacity": 1, "symbolType": "circle", "columnPadding": 16, "columns": 4},
+    "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED},
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`spec` is Vega-Lite whose data is `rows(frame)`. Users' text belongs in data only."""
+
+    title: str
+    spec: Spec
+    note: str = ""
+
+    def standalone(self, credit: str) -> Spec:
+        """The spec with its title, its theme and a line that names the model."""
+        title = {"text": self.title, "subtitle": credit, "offset": 14}
+        frame = {"width": 640, "padding": 16, "background": "white", "config": THEME}
+        return {**frame, "title": title, **self.spec}
+
+
+def rows(frame: pl.DataFrame) -> Spec:
+    """A frame as a chart's data, with no more digits than a chart can show."""
+    return {"values": frame.with_columns(pl.col(pl.Float64).round_sig_figs(5)).to_dicts()}
+
+
+def to_altair(spec: Spec) -> "alt.LayerChart | alt.Chart":
+    """A standalone spec as an altair chart."""
+    import altair as alt
+
+    datasets: Spec = {}
+
+    def named(part: Any) -> Any:
+        # Altair would otherwise build and validate an object for each row.
+        if isinstance(part, list):
+            return [named(each) for each in part]
+        if not isinstance(part, dict):
+            return part
+        if part.keys() == {"values"}:
+            datasets[name := f"rows{len(datasets)}"] = part["values"]
+            return {"name": name}
+        return {key: named(each) for key, each in part.items()}
+
+    kind = alt.LayerChart if "layer" in spec else alt.Chart
+    chart: alt.LayerChart | alt.Chart = kind.from_dict(named(spec))
+    chart.datasets = datasets
+    return chart
+
+
+def save(spec: Spec, path: Path) -> Path:
+    """Draw a standalone spec as SVG or PNG, by the path's suffix."""
+    import vl_convert
+
+    kind = path.suffix.lower()
+    if kind not in (".svg", ".png"):
+        raise InputError(f"{path} must end in .svg or .png.")
+    with replacing(path) as draft:
+        if kind == ".svg":
+            draft.write_text(vl_convert.vegalite_to_svg(spec), encoding="utf-8")
+        else:
+            draft.write_bytes(vl_convert.vegalite_to_png(spec, scale=2))
+    return path

@@ -1,0 +1,75 @@
+"""report.html: one file that needs no network."""
+
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import orjson
+from markupsafe import Markup
+from platformdirs import user_cache_path
+
+from vaxdes.core.errors import InputError
+from vaxdes.report import words
+from vaxdes.report.chart import THEME
+from vaxdes.report.sections import Section, build_sections
+from vaxdes.report.view import View
+from vaxdes.results.spreadsheet import replacing
+
+if TYPE_CHECKING:
+    from vaxdes.results.results import Results
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_report(results: "Results", path: str | PathLike[str]) -> Path:
+    """Write the report of these results. It makes no model call."""
+    view = View(results)
+    template = _environment().get_template("page.html")
+    page = template.render(
+        view=view, sections=list(build_sections(view)), theme=THEME, vega=Markup(_vega())
+    )
+    with replacing(Path(path)) as draft:
+        draft.write_text(page, encoding="utf-8")
+    return Path(path)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    shown = (words.number, words.roughly, words.percent, words.count, words.cell)
+    environment.filters |= {each.__name__: each for each in shown} | {"json": _json}
+    environment.globals["render"] = _render
+    return environment
+
+
+def _render(section: Section, view: View, ui: object) -> Markup:
+    template = _environment().get_template(f"sections/{section.name}.html")
+    return Markup(template.render(section.content, view=view, ui=ui))
+
+
+def _json(data: Any) -> Markup:
+    """Data for a script element, which no text in it can close."""
+    return Markup(orjson.dumps(data).decode().replace("<", r"\u003c"))
+
+
+def _vega() -> str:
+    """Vega, Vega-Lite and Vega-Embed. Bundling them takes seconds, so the result is kept."""
+    kept = user_cache_path("vaxdes") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    import vl_convert
+
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(InputError), replacing(kept) as draft:
+        draft.write_text(script, encoding="utf-8")
+    return script

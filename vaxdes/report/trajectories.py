@@ -1,0 +1,83 @@
+"""Charts of any metric by day: its level in each arm, and each arm's effect."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.hints import suggest
+from vaxdes.report import plots
+from vaxdes.report.chart import Chart
+from vaxdes.report.view import View
+from vaxdes.results.effects import metric_names
+
+_POINTS = 1200  # in one chart
+
+
+def trajectories(view: View, metrics: Iterable[str]) -> dict[str, Any]:
+    """`charts` by name, and the same as `choices` for the template's `ui.chooser`."""
+    charts: dict[str, Chart] = {}
+    choices: dict[str, list[Chart]] = {}
+    markers = _markers(view)
+    for metric in metrics:
+        if metric not in (names := metric_names(view.table("metrics"))):
+            raise InputError(f"There is no metric '{metric}'. {suggest(metric, names)}")
+        pair = {metric: _level(view, metric, markers)}
+        if view.compares:
+            pair[f"{metric}_effect"] = _effect(view, metric, markers)
+        charts |= pair
+        choices[view.unit(metric).name] = list(pair.values())
+    return {"charts": charts, "choices": choices}
+
+
+def _days(view: View) -> tuple[pl.Expr, str]:
+    days = view.days(min(max(_POINTS // len(view.arms), 10), 180))
+    thinned = f" Sampled: one day in {days[1]} is drawn." if days[1] > 1 else ""
+    return pl.col("day").is_in(days), thinned
+
+
+def _markers(view: View) -> pl.DataFrame:
+    """When each event first happened. For a triggered one, that is the median replicate's day."""
+    return (
+        view.results.scan("events")
+        .filter(occurrence=1)
+        .group_by("arm", "event")
+        .agg(day=pl.col("time").median())
+        .select("day", "event")
+        .unique()
+        .sort("day", "event")
+        .group_by("day", maintain_order=True)
+        .agg(pl.col("event").str.join(", "))
+        .collect()
+    )
+
+
+def _level(view: View, metric: str, markers: pl.DataFrame) -> Chart:
+    unit, (days, thinned) = view.unit(metric), _days(view)
+    value = pl.col("value") * unit.scale
+    bands = {"low": value.quantile(0.1, "linear"), "high": value.quantile(0.9, "linear")}
+    metrics = view.table("metrics")
+    frame = (
+        metrics.select("day", series="arm", value=metrics[metric])
+        .filter(days)
+        .group_by("series", "day", maintain_order=True)
+        .agg(value.mean(), **(bands if view.replicates > 1 else {}))
+    )
+    note = "Lines are means, and bands hold the middle 80% of replicates." * (view.replicates > 1)
+    spec = plots.lines(frame, view.colors, unit.level, markers)
+    return Chart(f"{unit.name}, by day", spec, (note + thinned).strip())
+
+
+def _effect(view: View, metric: str, markers: pl.DataFrame) -> Chart:
+    unit, (days, thinned) = view.unit(metric), _days(view)
+    frame = effects_of(view.table("effects").filter(days, metric=metric), unit.scale, "day")
+    spec = plots.lines(frame, view.other_colors, unit.change, markers, zero=True)
+    note = "Bands are 95% intervals. There is none where too few replicates changed."
+    return Chart(f"{unit.name}: effect against {view.reference}", spec, note + thinned)
+
+
+def effects_of(effects: pl.DataFrame, scale: float, *more: str | pl.Expr) -> pl.DataFrame:
+    """Rows of a table of effects, under the names that plots take."""
+    scaled = (pl.col("effect").alias("value") * scale, pl.col("low", "high") * scale)
+    return effects.select(*more, pl.col("arm").alias("series"), *scaled)

@@ -1,0 +1,96 @@
+"""A study's results, and what every section of the report needs to know of them."""
+
+from functools import cached_property
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from vaxdes.report.words import Unit, count, unit_of
+from vaxdes.scenario.overrides import resolve_arm
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.vocabulary import BASELINE
+
+if TYPE_CHECKING:
+    from vaxdes.results.results import Results
+
+SMALL_CELL = 10  # figures on fewer people than this are held back
+PALETTE = ("#0b7a75", "#7a4fb5", "#c77700", "#c2417a", "#2f6fd0", "#5f8a1c", "#8a5a3c", "#1aa3c4")
+GRAY = "#7d8794"
+_SAMPLED_PEOPLE = 20_000
+
+
+class View:
+    """`arms` has the reference first, and `others` the arms that have effects against it."""
+
+    def __init__(self, results: "Results") -> None:
+        self.results, self.manifest, self.scenario = results, results.manifest, results.scenario
+        self.compares = "effects" in results.names and len(results.arms) > 1
+        self.against = self.manifest.against if self.compares else results.arms[0]
+        self.others = [arm for arm in results.arms if arm != self.against]
+        self.arms = [self.against, *self.others]
+        self.other_colors = dict(zip(self.others, cycle(PALETTE), strict=False))
+        self.colors = {self.against: GRAY if self.others else PALETTE[0]} | self.other_colors
+        self.reference = "doing nothing" if self.against == BASELINE else self.against
+        self.replicates, self.day = self.manifest.replicates, results.outcome_day
+        self._tables: dict[str, pl.DataFrame] = {}
+
+    def table(self, name: str) -> pl.DataFrame:
+        """A whole table, read once. For those with a row per day, and not per person."""
+        if name not in self._tables:
+            self._tables[name] = self.results.table(name)
+        return self._tables[name]
+
+    def sample(self, name: str) -> pl.LazyFrame:
+        """A table's rows in the first few replicates, which `sampled` names."""
+        return self.results.scan(name).filter(pl.col("replicate") < self._first + self._taken)
+
+    def first(self, name: str) -> pl.LazyFrame:
+        """A table's rows in the first replicate."""
+        return self.results.scan(name).filter(replicate=self._first)
+
+    @property
+    def sampled(self) -> str:
+        """A sentence on which replicates `sample` holds, if there are several."""
+        if self.replicates == 1:
+            return ""
+        if self._taken == self.replicates:
+            return f"All {self.replicates:,} replicates are pooled."
+        return f"Sampled: the first {count(self._taken, 'replicate')} of {self.replicates:,}."
+
+    @cached_property
+    def _first(self) -> int:
+        return int(self.table("metrics")["replicate"].to_numpy().min())
+
+    @cached_property
+    def _taken(self) -> int:
+        return min(max(_SAMPLED_PEOPLE // self.size, 1), self.replicates)
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """How many people each arm simulates."""
+        return dict(self.first("people").group_by("arm").len().collect().iter_rows())
+
+    @property
+    def size(self) -> int:
+        return self.sizes[self.against]
+
+    @cached_property
+    def settings(self) -> dict[str, Scenario]:
+        """Each arm as a scenario of its own."""
+        return {arm: resolve_arm(self.scenario, arm) for arm in self.arms}
+
+    @property
+    def credit(self) -> str:
+        """Goes on every chart that leaves the report."""
+        runs = count(self.replicates, "replicate")
+        return f"Simulated by vaxdes with the model {self.manifest.model}, {runs}. No forecast."
+
+    def unit(self, metric: str) -> Unit:
+        return unit_of(metric, self.scenario.currency)
+
+    def days(self, most: int) -> list[int]:
+        """Evenly spaced days, with the first and the last."""
+        last = self.scenario.days
+        return sorted({*np.arange(0, last, -(-last // most)).tolist(), last})

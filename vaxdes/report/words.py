@@ -1,0 +1,77 @@
+"""Metrics and numbers as a reader of the report sees them."""
+
+import math
+from typing import NamedTuple
+
+from vaxdes.results.metrics import COSTS, is_rate
+
+MINUS = "\N{MINUS SIGN}"
+NOTHING = "\N{EN DASH}"
+_NAMES = {
+    "mean_opinion": "Mean opinion",
+    "support_rate": "Support",
+    "oppose_rate": "Opposition",
+    "uptake": "Vaccinated",
+    "definitely_rate": 'Polled as "definitely"',
+    "real_doses": "Doses in the real population",
+    "real_cost": "Cost in the real population",
+}
+
+
+class Unit(NamedTuple):
+    """How a metric is shown: multiplied by `scale`, as a `level` or as a `change`."""
+
+    name: str
+    scale: float
+    level: str
+    change: str
+
+
+def unit_of(metric: str, currency: str) -> Unit:
+    name = _NAMES.get(metric) or metric.replace("_", " ").capitalize()
+    if metric.startswith("reach_"):
+        name = f"Heard: {metric.removeprefix('reach_')}"
+    if is_rate(metric):
+        return Unit(name, 100, "% of people", "percentage points")
+    if metric in ("mean_opinion", "polarization") or metric.startswith("shift_"):
+        return Unit(name, 1, f"scale of {MINUS}1 to +1", f"scale of {MINUS}1 to +1")
+    return Unit(name, 1, *[currency if metric in COSTS else ""] * 2)
+
+
+def number(value: float | None, signed: bool = False, digits: int = 2) -> str:
+    """At least `digits` significant digits, and every digit before the point."""
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    if abs(value) < 1e-9:
+        return "0"
+    decimals = 0 if isinstance(value, int) else digits - 1 - math.floor(math.log10(abs(value)))
+    return f"{value:{'+' * signed},.{max(decimals, 0)}f}".replace("-", MINUS)
+
+
+def roughly(value: float | None, signed: bool = False) -> str:
+    """A count of people or money. Three digits are all that a simulation can mean."""
+    if value is None or abs(value) < 10:
+        return number(value, signed).removesuffix(".0")
+    return number(round(float(f"{value:.3g}")), signed)
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{100 * share:.1f}%"
+
+
+def span(low: float | None, high: float | None, scale: float = 1) -> str:
+    """An interval."""
+    if low is None or high is None:
+        return "too few changes to estimate"
+    return f"{number(low * scale, True)} to {number(high * scale, True)}"
+
+
+def count(n: int, one: str, many: str | None = None) -> str:
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
+def cell(value: object) -> str:
+    """Any value in a table."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return number(value, digits=3) if isinstance(value, int | float | None) else str(value)
