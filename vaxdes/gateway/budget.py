@@ -40,18 +40,19 @@ class Account:
 
 
 class Ledger:
-    """The accounts of one results folder. Without a file, they last as long as the process."""
+    """The accounts and unfinished batch jobs of one results folder."""
 
-    def __init__(self, file: Cache | None) -> None:
+    def __init__(self, file: Cache) -> None:
         self._file = file
         self._accounts: dict[str, Account] = {}
+        self._collected: list[str] = []
         self._changed = False
 
     def account(self, name: str, caps: Endpoint) -> Account:
         """The account of this name, with what earlier runs spent."""
         if name not in self._accounts:
             sql = "SELECT calls, cost FROM spending WHERE account = ?"
-            rows = self._file.query(sql, name) if self._file else []
+            rows = self._file.query(sql, name)
             self._accounts[name] = Account(name, caps, *(rows[0] if rows else ()))
         return self._accounts[name]
 
@@ -63,12 +64,30 @@ class Ledger:
             account.cost += cost
             account.unsettled += unsettled
 
+    def open_jobs(self, owner: str) -> list[tuple[str, bytes]]:
+        """The id and record of each batch job that was paid for and not collected."""
+        sql = "SELECT id, calls FROM jobs WHERE owner = ?"
+        return [(row[0], row[1]) for row in self._file.query(sql, owner)]
+
+    def open_job(self, job: str, owner: str, record: bytes) -> None:
+        """Store a job at once, so that a restart collects it."""
+        self._file.query("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", job, owner, record)
+
+    def close_job(self, job: str) -> None:
+        """Forget a job, in the same commit as its refunds."""
+        self._collected.append(job)
+        self._changed = True
+
     def save(self) -> None:
-        if self._changed and self._file:
+        if not self._changed:
+            return
+        with self._file.writing():
             for account in self._accounts.values():
                 self._file.query(
                     "INSERT INTO spending VALUES (?1, ?2, ?3)"
                     " ON CONFLICT (account) DO UPDATE SET calls = ?2, cost = ?3",
                     *(account.name, account.calls, account.cost),
                 )
+            for job in self._collected:
+                self._file.query("DELETE FROM jobs WHERE id = ?", job)
         self._changed = False

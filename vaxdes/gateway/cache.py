@@ -23,7 +23,7 @@ _TABLES = (
     " input_tokens INTEGER, output_tokens INTEGER)",
     "models (name TEXT PRIMARY KEY, identity TEXT NOT NULL)",
     "spending (account TEXT PRIMARY KEY, calls INTEGER NOT NULL, cost REAL NOT NULL)",
-    "jobs (id TEXT PRIMARY KEY, model TEXT NOT NULL, calls BLOB)",  # null once collected
+    "jobs (id TEXT PRIMARY KEY, owner TEXT NOT NULL, calls BLOB NOT NULL)",
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -91,13 +91,18 @@ class Cache:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep all the changes made inside, or none."""
+        if self._db.in_transaction:
+            yield
+            return
         try:
             with self._db:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield
-        except sqlite3.Error as error:
+        except BaseException as error:
             self._frames.clear()
-            raise self._explain(error) from error
+            if isinstance(error, sqlite3.Error):
+                raise self._explain(error) from error
+            raise
 
     def find(self, keys: Sequence[str]) -> list[Row]:
         """The rows stored under any of these keys."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AsyncExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple, Self, get_args
@@ -66,14 +66,14 @@ class Gateway:
 
     async def __aenter__(self) -> Self:
         self._loop = asyncio.get_running_loop()
-        self._desk = Desk(Ledger(None), self._deliver, self._stop, self.stats)
-        async with self._desk.resources as resources:
+        async with AsyncExitStack() as resources:
             cache, replies = self._paths
             self._own = resources.enter_context(closing(Cache(replies, read_only=self._offline)))
             self._shared = self._own
             if cache.resolve() != replies.resolve() and not self._offline:
                 self._shared = resources.enter_context(closing(Cache(cache)))
-            self._desk.ledger = Ledger(self._own)
+            hooks = (self._deliver, self._stop, self._turn, self._quiet)
+            self._desk = Desk(self._ledger(resources), *hooks, self.stats, resources)
             for tier, endpoint in self.endpoints.items():
                 same = (old for old in self._routes.values() if old.lane.endpoint == endpoint)
                 self._routes[tier] = next(same, None) or self._route(tier, endpoint)
@@ -123,26 +123,27 @@ class Gateway:
             if self.batching:
                 self._desk.wake()
 
-    def _route(self, tier: Tier, endpoint: Endpoint) -> _Route:
-        main, ledger = self.endpoints["dialogue"], self._desk.ledger
-        accounts = [ledger.account(main.name, main)]
-        if tier != "dialogue":
-            accounts.append(ledger.account(f"{main.name}: {tier}", endpoint))
-        settings = (endpoint.temperature, endpoint.reasoning_effort, endpoint.reasoning_tokens)
-        model = (self._identity(endpoint), *settings)
-        lane: Lane
-        if endpoint.batch:
-            from vaxdes.gateway.batch import BatchLane
+    def _ledger(self, resources: AsyncExitStack) -> Ledger:
+        return Ledger(self._own)
 
-            lane = BatchLane(endpoint, accounts, self._desk, self._connect)
-            lane.attach(model, self._own, self._quiet, self._store)
-        else:
-            lane = LiveLane(endpoint, accounts, self._desk, self._connect)
-        return _Route(model, lane)
+    def _route(self, tier: Tier, endpoint: Endpoint) -> _Route:
+        settings = (endpoint.temperature, endpoint.reasoning_effort, endpoint.reasoning_tokens)
+        return _Route((self._identity(endpoint), *settings), self._lane(tier, endpoint))
+
+    def _lane(self, tier: Tier, endpoint: Endpoint) -> Lane:
+        main, ledger = self.endpoints["dialogue"], self._desk.ledger
+        accounts = [ledger.account(_label(main), main)]
+        if tier != "dialogue":
+            accounts.append(ledger.account(f"{_label(main)}: {tier}", endpoint))
+        if not endpoint.batch:
+            return LiveLane(endpoint, accounts, self._desk, self._connect)
+        from vaxdes.gateway.batch import BatchLane
+
+        return BatchLane(endpoint, accounts, self._desk, self._connect)
 
     def _identity(self, endpoint: Endpoint) -> str:
         """What the cache calls a model. The folder records it, so a replay need not work it out."""
-        name = f"{endpoint.name} {endpoint.base_url or ''}".strip()
+        name = _label(endpoint)
         if endpoint.identity:
             return endpoint.identity
         if self._offline:
@@ -197,13 +198,13 @@ class Gateway:
         self._desk.wake()
 
     def _store(self) -> list[Row]:
-        answered, self._answered = self._answered, []
         with self._shared.writing():
-            rows = [self._shared.store(call, answer) for call, answer in answered]
+            rows = [self._shared.store(call, answer) for call, answer in self._answered]
             if self._shared is self._own:
                 self._desk.ledger.save()
         if self._shared is not self._own:
             self._keep(rows)
+        self._answered = []
         return rows
 
     def _keep(self, rows: list[Row]) -> None:
@@ -252,3 +253,7 @@ class Gateway:
         waiting, self._waiting = self._waiting, {}
         for future in waiting.values():
             future.fail(error)
+
+
+def _label(endpoint: Endpoint) -> str:
+    return endpoint.identity or f"{endpoint.name} {endpoint.base_url or ''}".strip()

@@ -32,8 +32,10 @@ class Desk:
     ledger: Ledger
     deliver: Callable[[Call, Answer], None]
     stop: Callable[[Exception], None]
-    stats: Stats = field(default_factory=Stats)
-    resources: AsyncExitStack = field(default_factory=AsyncExitStack)
+    flush: Callable[[], None]  # store and hand on what has been delivered, now
+    quiet: Callable[[], bool]  # whether nothing more will be asked until a batch job ends
+    stats: Stats
+    resources: AsyncExitStack
     lanes: list["Lane"] = field(default_factory=list)
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
 

@@ -42,7 +42,7 @@ class LiveLane(Lane):
             if not self.queue or self.busy >= self._concurrency.limit:
                 await self._sleep()
                 continue
-            call = heapq.heappop(self.queue)[2]
+            call = self._next()
             body = self._encode(call)
             await self._admit(call, body)
             if self._reserve(call):
@@ -51,6 +51,9 @@ class LiveLane(Lane):
             else:
                 self.add(call)
                 await self._sleep()
+
+    def _next(self) -> Call:
+        return heapq.heappop(self.queue)[2]
 
     def _client(self) -> aiohttp.ClientSession:
         slow = self.endpoint.name.startswith(("local", "ollama/"))

@@ -25,7 +25,7 @@ def show_logs(*, json: bool = False, level: int = logging.INFO) -> None:
         )
 
     render = structlog.processors.JSONRenderer() if json else structlog.dev.ConsoleRenderer()
-    stamps = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso")]
+    stamps: list[Any] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso")]
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=[unpack, *stamps])

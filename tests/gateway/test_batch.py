@@ -1,0 +1,82 @@
+import asyncio
+
+import pytest
+
+from benchmarks.standin import FAULTS, Fail, prompt_of
+from vaxdes.core.endpoint import Price
+from vaxdes.core.errors import BudgetSpent, InputError, RunStopped
+
+PRICE = Price(input=1000, output=4000)
+both = pytest.mark.parametrize("name", ["openai/standin", "anthropic/standin"])
+
+
+@both
+async def test_a_job_gives_the_same_replies_at_half_price(desk, server, name):
+    live = await desk.ask(20, name=name, price=PRICE)
+    full = desk.stats.cost
+    desk.file.unlink()
+    assert await desk.ask(20, name=name, price=PRICE, batch=True) == live
+    assert (server.batches.sizes, desk.stats.cost) == ([20], pytest.approx(full / 2))
+
+
+async def test_no_job_is_submitted_while_a_clock_can_advance(desk, server):
+    async with desk.open(batch=True) as gateway:
+        with gateway.holding():
+            for number in range(3):
+                future = gateway.submit(desk.request(number))
+                await asyncio.sleep(0.05)
+        await future.wait()
+    assert server.batches.sizes == [3]
+
+
+@both
+async def test_a_restart_collects_and_does_not_pay_again(desk, server, name):
+    server.batches.held = True
+    settings = {"name": name, "batch": True, "price": PRICE, "max_cost": 5}
+    async with desk.open(**settings) as gateway:
+        for number in range(10):
+            gateway.submit(desk.request(number))
+        while not gateway.stats.batch_jobs:
+            await asyncio.sleep(0.01)
+    server.batches.held = False
+    await desk.ask(3, **settings)
+    await desk.ask(12, **settings)
+    assert server.batches.sizes == [10, 2]
+
+
+@both
+async def test_faults_in_and_around_jobs_lose_nothing(desk, server, name):
+    server.fault_rate = 0.2
+    troubles = iter(
+        [FAULTS["429"], None, FAULTS["drop"], None, FAULTS["html"], None, FAULTS["500"]]
+    )
+    server.batches.script = lambda *_: next(troubles, None)
+    replies = await desk.ask(30, name=name, batch=True)
+    assert {reply.finish for reply in replies} == {"stop"}
+    assert server.meter["answered"] == 30 < server.meter["requests"]
+
+
+@both
+async def test_a_terminal_error_keeps_the_rest_of_the_job(desk, server, name):
+    bad = Fail(400, {"error": {"message": "No such model."}})
+    server.script = lambda body: bad if prompt_of(body).endswith("0") else None
+    with pytest.raises(RunStopped, match="No such model"):
+        await desk.ask(5, name=name, batch=True)
+    server.script = None
+    await desk.ask(5, name=name, batch=True)
+    assert server.batches.sizes == [5, 1]
+
+
+async def test_jobs_keep_to_the_caps(desk, server):
+    with pytest.raises(BudgetSpent):
+        await desk.ask(10, batch=True, max_calls=7)
+    assert server.batches.sizes == [7]
+    async with desk.open(batch=True, max_batch_jobs=1) as gateway:
+        await gateway.submit(desk.request(20)).wait()
+        with pytest.raises(RunStopped, match="more than 1 successive batch jobs"):
+            await gateway.submit(desk.request(21)).wait()
+
+
+def test_only_some_providers_have_jobs(desk):
+    with pytest.raises(InputError, match="no batch jobs"):
+        desk.open(name="ollama/m", batch=True)
