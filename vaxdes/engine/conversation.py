@@ -94,12 +94,16 @@ class Conversation:
             self._summary = await self.thinker.ask(Summarize(self.occasion, older, 0, turn))
             self._summarized = len(self.lines) - 2
 
+    def reflects(self, seat: int) -> bool:
+        """Whether someone paid enough heed to be changed."""
+        return True
+
     async def _reflect(self) -> Outcome:
         scene = self.scene()
         questions = [
             Reflect(self.occasion, scene, seat, self._position_heard(seat))
             for seat, participant in enumerate(self.present)
-            if participant.persona
+            if participant.persona and self.reflects(seat)
         ]
         # All are asked at once and all awaited, so the calls made never depend on timing.
         answers = [start(self.thinker.ask(question)) for question in questions]

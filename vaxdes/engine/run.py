@@ -29,6 +29,7 @@ async def simulate(
         log.table(layout)
     WordOfMouth(world)
     async with world.resources:
+        await world.interests.open(world.resources)
         for channel in channels:
             await channel.start(world)
         for event in scenario.events:

@@ -1,11 +1,12 @@
 """What the parts of one run share."""
 
 from contextlib import AsyncExitStack
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import polars as pl
 
 from vaxdes.core.luck import Floats, Luck, key_of
+from vaxdes.engine.attention import Gate
 from vaxdes.engine.clock import Clock
 from vaxdes.engine.minds import Edit, Minds, Snapshot
 from vaxdes.results import layouts
@@ -15,8 +16,10 @@ from vaxdes.society.mind import Held, Impression, Mind
 from vaxdes.society.psychology import Psychology, picked_up, position_of
 from vaxdes.society.society import Society
 from vaxdes.society.story import Story, stories_of
+from vaxdes.thinking.interests import Interests
 from vaxdes.thinking.question import Participant, Unanswered
 from vaxdes.thinking.thinker import Thinker
+from vaxdes.thinking.wording import Wording
 
 
 class World:
@@ -38,12 +41,19 @@ class World:
         self.psychology = Psychology(scenario.conversation, scenario.stories)
         self.stories = stories_of(scenario.events)
         self.persona = lru_cache(maxsize=2**17)(self.people.persona)
+        self.gate = Gate(scenario.attention)
+        self.interests = Interests(self.gate.settings, thinker)
         self.resources = AsyncExitStack()  # closed when the run ends
         self.last_release = 0.0  # the day of the latest event; no story is fresher than that
         self._updates = log.table(_updates_layout(scenario))
         self._hearings = log.table(layouts.HEARINGS)
         self._failures = log.table(layouts.FAILURES)
         self._picks_up = luck.draws("picks up rumor")
+
+    @cached_property
+    def wording(self) -> Wording:
+        """For people's names, by which messages mention them."""
+        return Wording(self.scenario)
 
     def participant(
         self, person: int, mind: Mind, story: Story, trust: float, day: float

@@ -44,12 +44,18 @@ class Attention(Settings):
     tag_weights: dict[Name, Share] = {}
     """Multiplies the weight of a tag for everyone who has it. By default, 1."""
     embeddings: Embeddings = Embeddings()
+    unrelated_cosine: float = Field(0.1, ge=-1, le=1)
+    """Under `embeddings`, a cosine up to this is a match of 0."""
+    matching_cosine: float = Field(0.4, ge=-1, le=1)
+    """A cosine from this up is a match of 1."""
 
     @model_validator(mode="after")
-    def _thresholds_in_order(self) -> Self:
+    def _in_order(self) -> Self:
         if self.light_threshold > self.reply_threshold:
             raise ValueError(
                 f"light_threshold ({self.light_threshold:g}) cannot be above "
                 f"reply_threshold ({self.reply_threshold:g})"
             )
+        if self.unrelated_cosine >= self.matching_cosine:
+            raise ValueError("unrelated_cosine must be below matching_cosine")
         return self

@@ -55,10 +55,12 @@ class Reactions(Settings):
     """A person agrees with a post whose position is within this distance of their opinion."""
     like: Share = 0.6
     """The chance of liking a post that they agree with, if they do nothing more."""
-    repost: Share = 0.4
-    """The chance of reposting one that they agree with and reply to."""
+    repost: Share = 0.5
+    """The chance of reposting one that they agree with and reply to, while its story is new."""
+    light_repost: Share = 0.25
+    """The same for one that they only glance at."""
     comment: Share = 0.2
-    """The chance of commenting on one that they reply to and do not repost."""
+    """The chance of commenting on one that they reply to, while its story is new."""
     follow: Share = 0.15
     """The chance of following an author whom they agree with, or leaving one whom they do not."""
 
@@ -133,7 +135,7 @@ class Removal(Moderation):
 
 
 class Suspension(BaseEvent):
-    """Locks accounts and hides their posts."""
+    """Locks accounts and takes their posts down."""
 
     kind: Literal["suspension"] = "suspension"
     story: Name | None = None
