@@ -1,1 +1,66 @@
 """Commands, progress and messages."""
+
+import importlib
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from vaxdes.cli import commands
+from vaxdes.cli.output import warn
+from vaxdes.core.errors import VaxdesError
+
+_FIRST = ("init", "check", "estimate", "run", "compare", "sweep", "report", "export")
+_INTERRUPTED = 130
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("vaxdes", version("vaxdes"))
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Simulate vaccine opinion, and compare interventions against doing nothing."""
+
+
+def build_app(asked: str = "") -> typer.Typer:
+    """Every command, or only the one asked for if a module has its name."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names.sort(key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+    for name in [asked] if asked in names else names:
+        importlib.import_module(f"{commands.__name__}.{name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. An error that a user can mend has no traceback."""
+    arguments = sys.argv[1:] if arguments is None else [str(each) for each in arguments]
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            build_app(*arguments[:1])(arguments, prog_name="vaxdes")
+    except VaxdesError as error:
+        warn(f"Error: {error}")
+        return error.exit_code
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:
+            warn("Interrupted. Replies so far are kept, and the same command goes on from here.")
+        return int(end.code or 0)
+    return 0

@@ -1,0 +1,188 @@
+"""`run`, `compare` and the other things that an analyst does from Python."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from vaxdes.results.manifest import REPORT
+from vaxdes.results.results import Results
+from vaxdes.scenario.loading import load
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.vocabulary import BASELINE
+from vaxdes.studies.audit import audit
+from vaxdes.studies.compare import compare_arms, run_arm
+from vaxdes.studies.replay import Replay, replay_folder
+from vaxdes.studies.session import Options
+from vaxdes.studies.sweep import Axes, points_of, sweep_points
+
+if TYPE_CHECKING:
+    import altair
+
+File = str | PathLike[str]
+
+
+class Study(Results):
+    """Results, and what can be made of them with no further run."""
+
+    def report(self, path: File) -> Path:
+        """Write the briefing as one HTML file."""
+        from vaxdes.report.page import write_report
+
+        return write_report(self, Path(path))
+
+    def charts(self) -> "dict[str, altair.TopLevelMixin]":
+        """The report's charts, by name."""
+        from vaxdes.report.gallery import charts
+
+        return charts(self)
+
+    def chart(self, name: str) -> "altair.TopLevelMixin":
+        """One of the report's charts."""
+        from vaxdes.report.gallery import chart
+
+        return chart(self, name)
+
+    def save_charts(self, folder: File, format: str = "svg") -> list[Path]:
+        """Write every chart as `svg` or `png`."""
+        from vaxdes.report.gallery import save_charts
+
+        return save_charts(self, folder, format)
+
+    def export(self, path: File, **options: Any) -> list[Path]:
+        """Write CSV or xlsx. The options are `format`, `respondents`, `tables` and `overwrite`."""
+        from vaxdes.report.export import export
+
+        return export(self, path, **options)
+
+    def interview(self, question: str, **options: Any) -> pl.DataFrame:
+        """Ask people a question. Choose them by `person` or `where`, and `day` and `arm`."""
+        from vaxdes.report.interview import interview
+
+        return interview(self, question, **options)
+
+    audit = audit
+
+
+class StudyWarning(UserWarning):
+    """A study finished, but too much failed or an `expect:` entry did not hold."""
+
+
+def _scenario(scenario: Scenario | File) -> Scenario:
+    return scenario if isinstance(scenario, Scenario) else load(scenario)
+
+
+def options_for(
+    out: File | None,
+    cache: File | None,
+    workers: int,
+    cluster: str | None,
+    overwrite: bool,
+    progress: bool | None,
+) -> Options:
+    """Options under which a finished folder also gets its report."""
+
+    def publish(results: Results) -> None:
+        if results.folder and results.manifest.command != "sweep":
+            _study(results).report(results.folder / REPORT)
+
+    folder, shared = (None if path is None else Path(path).expanduser() for path in (out, cache))
+    return Options(folder, shared, workers, cluster, overwrite, progress, publish=publish)
+
+
+def _study(results: Results) -> Study:
+    tables = {name: results.scan(name) for name in results.names}
+    return Study(results.manifest, tables, results.folder, results.replies, results.scenario)
+
+
+def _finished(results: Results) -> Study:
+    for problem in results.problems:
+        warnings.warn(problem, StudyWarning, stacklevel=3)
+    return _study(results)
+
+
+def open(folder: File) -> Study:
+    """The study in a results folder."""
+    return Study.open(folder)
+
+
+def run(
+    scenario: Scenario | File,
+    out: File | None = None,
+    *,
+    arm: str = BASELINE,
+    replicates: int = 1,
+    cache: File | None = None,
+    workers: int = 1,
+    cluster: str | None = None,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> Study:
+    """Run one arm. With `out`, the results are also a folder, which the same call resumes."""
+    options = options_for(out, cache, workers, cluster, overwrite, progress)
+    return _finished(run_arm(_scenario(scenario), arm, replicates, options))
+
+
+def compare(
+    scenario: Scenario | File,
+    out: File | None = None,
+    *,
+    replicates: int = 30,
+    against: str = BASELINE,
+    precision: float | None = None,
+    cache: File | None = None,
+    workers: int = 1,
+    cluster: str | None = None,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> Study:
+    """Run every arm on the same luck, and estimate each one's effect against `against`.
+
+    With `precision`, the replicates are a pilot, from which the study is sized so that the
+    primary outcome's intervals are about plus or minus that much.
+    """
+    options = options_for(out, cache, workers, cluster, overwrite, progress)
+    return _finished(compare_arms(_scenario(scenario), replicates, against, precision, options))
+
+
+def sweep(
+    scenario: Scenario | File,
+    over: Axes,
+    out: File | None = None,
+    *,
+    samples: int | None = None,
+    replicates: int = 30,
+    cache: File | None = None,
+    workers: int = 1,
+    cluster: str | None = None,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> pl.DataFrame:
+    """Compare the arms at every combination of the values in `over`, or at `samples` points.
+
+    `over` gives each dotted key a list of values or, to be sampled, a `Between(low, high)`.
+    The table has a row for each point, arm and metric, on the primary outcome's day.
+    """
+    options = options_for(out, cache, workers, cluster, overwrite, progress)
+    scenario = _scenario(scenario)
+    points = points_of(over, samples, scenario.seed)
+    return _finished(sweep_points(scenario, points, replicates, options))["sweep"]
+
+
+def replay(
+    folder: File,
+    out: File | None = None,
+    *,
+    workers: int = 1,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> Replay:
+    """Rebuild a folder's tables from its own inputs and replies, and say which came out the same.
+
+    This runs any Python functions that the folder holds. With no `out`, missing tables are put
+    back, and different ones are replaced only with `overwrite`.
+    """
+    options = options_for(out, None, workers, None, overwrite, progress)
+    return replay_folder(Path(folder).absolute(), options)

@@ -1,0 +1,174 @@
+"""What is printed when a study ends, and its exit code."""
+
+import textwrap
+from typing import Any
+
+import polars as pl
+import typer
+
+from vaxdes.cli.output import emit_json, say, show, warn
+from vaxdes.report.words import count, number, percent, roughly, span, unit_of
+from vaxdes.results.effects import IDENTICAL, UNCLEAR
+from vaxdes.results.layouts import MESSENGER
+from vaxdes.results.manifest import REPORT
+from vaxdes.results.results import Results
+from vaxdes.studies.failures import TooManyFailures
+from vaxdes.studies.progress import dollars
+
+_LEVELS = ("mean_opinion", "polarization", "support_rate", "oppose_rate", "uptake")
+_NOT_IN_JSON = {"scenario", "given", "holds", "grid"}
+
+
+def conclude(results: Results, as_json: bool) -> None:
+    """Print the results. Exit with 4 if too much failed, or 1 if an expectation did not hold."""
+    if as_json:
+        emit_json(_data(results))
+    else:
+        _print(results)
+    for problem in results.problems:
+        warn(problem)
+    if results.problems:
+        raise typer.Exit(TooManyFailures.exit_code if results.unreliable else 1)
+
+
+def _data(results: Results) -> dict[str, Any]:
+    data = {"name": results.scenario.name, "folder": results.folder}
+    data |= {
+        name: results[name].to_dicts()
+        for name in ("outcomes", "variation", "sweep")
+        if name in results.names
+    }
+    if "effects" in results.names:
+        data["effects"] = results.effects.filter(day=results.outcome_day).to_dicts()
+    if "metrics" in results.names:
+        data["metrics"] = _means(results).filter(day=results.outcome_day).to_dicts()
+    return data | results.manifest.model_dump(exclude=_NOT_IN_JSON) | {"problems": results.problems}
+
+
+def _means(results: Results) -> pl.DataFrame:
+    return results.metrics.drop("replicate").group_by("arm", "day", maintain_order=True).mean()
+
+
+def _print(results: Results) -> None:
+    manifest, scenario = results.manifest, results.scenario
+    say(f"{scenario.name}: {count(manifest.replicates, 'replicate')}, model {manifest.model}")
+    if scenario.question and manifest.command != "run":
+        say(scenario.question)
+    say()
+    {"run": _levels, "compare": _effects, "sweep": _sweep}[manifest.command](results)
+    if "runs" in results.names:
+        _sample(results)
+        _failures(results)
+    say()
+    _calls(results)
+    for line in (*manifest.downgrades, *manifest.notes):
+        say(f"Note: {line}")
+    if manifest.checks:
+        say(
+            f"{sum(c.passed for c in manifest.checks)} of {len(manifest.checks)} expectations held."
+        )
+    if results.folder:
+        page = results.folder / (REPORT if manifest.command != "sweep" else "sweep.parquet")
+        say(f"Finished in {manifest.seconds:,.1f} s. See {page}")
+
+
+def _levels(results: Results) -> None:
+    means, outcome = _means(results), results.scenario.outcome.metric
+    days = sorted({0, results.outcome_day, results.scenario.days})
+    reach = [name for name in means.columns if name.startswith("reach_")]
+    rows = []
+    for metric in dict.fromkeys([outcome, *_LEVELS, *reach]):
+        if metric in means.columns:
+            unit, values = unit_of(metric, results.scenario.currency), means[metric].gather(days)
+            shown = (percent(v) if unit.scale == 100 else number(v, digits=3) for v in values)
+            rows.append((unit.name, *shown))
+    show(pl.DataFrame(rows, ["", *(f"day {day}" for day in days)], orient="row"))
+
+
+def _estimate(row: dict[str, Any], scale: float) -> dict[str, str]:
+    verdict = row["verdict"] if row["verdict"] in (IDENTICAL, UNCLEAR) else None
+    return {
+        "effect": number(row["effect"] * scale, signed=True),
+        "95% interval": span(row["low"], row["high"], scale),
+        "verdict": "" if row["low"] is None else verdict or row.get("worth") or row["verdict"],
+    }
+
+
+def _heading(results: Results) -> float:
+    """Name the primary outcome, and return what its values are multiplied by."""
+    unit = unit_of(results.scenario.outcome.metric, results.scenario.currency)
+    change = f" ({unit.change})" if unit.change else ""
+    say(f"{unit.name} on day {results.outcome_day}, against {results.manifest.against}{change}")
+    return unit.scale
+
+
+def _effects(results: Results) -> None:
+    scale, currency = _heading(results), results.scenario.currency
+    others = pl.col("arm") != pl.col("against")
+    outcomes = results.outcomes.filter(others).sort(pl.col("arm").cast(pl.Enum(results.arms)))
+    rows = []
+    for row in outcomes.iter_rows(named=True):
+        shown = {"arm": row["arm"], **_estimate(row, scale), "best in": f"{row['best_share']:.0%}"}
+        if outcomes["extra_cost"].abs().sum():
+            shown[f"{currency}/extra dose"] = roughly(row["cost_per_dose"])
+        rows.append(shown)
+    show(pl.DataFrame(rows))
+    say("The intervals cover chance only, and not the model's own errors.")
+    if "variation" in results.names:
+        say("\nUnder other models and wordings")
+        spread = results["variation"].filter(others).sort("arm", maintain_order=True).to_dicts()
+        named = ("arm", "variant", "model")
+        show(pl.DataFrame([{k: row[k] for k in named} | _estimate(row, scale) for row in spread]))
+
+
+def _sweep(results: Results) -> None:
+    table = results["sweep"].filter(metric=results.scenario.outcome.metric)
+    keys = list(results.manifest.grid[0])
+    if len(results.arms) == 1:
+        show(table.select(*keys, pl.col("arm_mean").alias(results.scenario.outcome.metric)))
+        return
+    scale = _heading(results)
+    rows = table.filter(pl.col("arm") != pl.col("against"))
+    show(
+        rows.select(*keys, "arm").hstack(
+            pl.DataFrame([_estimate(r, scale) for r in rows.to_dicts()])
+        )
+    )
+
+
+def _sample(results: Results) -> None:
+    """One of the first run's longer conversations."""
+    run = {"arm": results.arms[-1], "replicate": 0}
+    early = results.scan("messages").filter(**run).head(400).collect()
+    if early.is_empty():
+        return
+    chosen = early["conversation_id"][early["round"].arg_max() or 0]
+    say(f"\nA synthetic conversation ({chosen}, arm {run['arm']})")
+    turns = early.filter(conversation_id=chosen).unique("round", maintain_order=True).head(6)
+    for sender, content in turns.select("sender_id", "content").iter_rows():
+        line = f"{'Messenger' if sender == MESSENGER else f'Person {sender}'}: {content}"
+        say(textwrap.fill(line, 88, initial_indent="  ", subsequent_indent="    ", max_lines=5))
+
+
+def _failures(results: Results) -> None:
+    rates = results["failure_rates"].group_by("arm", "stance", maintain_order=True).sum()
+    if rates["failed"].sum():
+        say("\nFailed for want of a usable reply, by the speaker's stance")
+        cells = [
+            f"{failed:,} of {asked:,} ({percent(failed / asked)})" if asked else ""
+            for failed, asked in rates.select("failed", "asked").iter_rows()
+        ]
+        show(rates.select("arm", "stance", cell=pl.Series(cells)).pivot("stance", index="arm"))
+
+
+def _calls(results: Results) -> None:
+    calls, parts = results.manifest.calls, []
+    if "runs" in results.names:
+        parts.append(count(int(results["runs"]["conversations"].sum()), "conversation"))
+    if calls.sent or calls.cached:
+        parts.append(f"{count(calls.sent, 'call')} sent, {calls.cached:,} cached")
+        parts += [f"{calls.failed:,} failed", dollars(results.manifest.usage["cost"])]
+    else:
+        parts.append("no model calls")
+    line = ", ".join(parts)
+    say(f"{line[0].upper()}{line[1:]}.")

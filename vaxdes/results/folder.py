@@ -1,0 +1,110 @@
+"""Writing a results folder: one writer at a time, and nothing lost or left looking finished."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from vaxdes.core.errors import InputError, RunStopped
+from vaxdes.core.hints import listing
+from vaxdes.results.manifest import INPUTS, MANIFEST, REPORT, Design, Manifest
+
+_WORK, _LOCK = ".vaxdes-work", ".vaxdes-lock"
+
+
+def table_path(folder: Path, name: str) -> Path:
+    """Where a folder keeps a table."""
+    return folder / f"{Path(name).name}.parquet"
+
+
+class Folder:
+    """New files are made in `work`. Earlier tables stay until all the new ones are written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.work = path, path / _WORK
+        self.earlier = Manifest.read(path) if (path / MANIFEST).exists() else None
+        if self.earlier is None:
+            taken = [*path.glob("*.parquet"), path / REPORT, path / INPUTS]
+            self._refuse_foreign([each for each in taken if each.exists()])
+        shutil.rmtree(self.work, ignore_errors=True)
+        self.work.mkdir()
+
+    def _refuse_foreign(self, paths: list[Path]) -> None:
+        if paths:
+            raise InputError(
+                f"{self.path} holds {listing(sorted(path.name for path in paths))}, which vaxdes "
+                "did not write and will not replace. Choose another folder."
+            )
+
+    def require_extension(self, design: Design) -> None:
+        """Refuse a study that would not give back everything that the folder holds."""
+        if self.earlier is None or (held := self.earlier.holds) is None:
+            return
+        lost = [
+            f"{part} {'has changed' if part in design.parts else 'is missing'}"
+            for part, fingerprint in held.parts.items()
+            if design.parts.get(part) != fingerprint
+        ]
+        if held.replicates > design.replicates:
+            lost.append(f"it has {held.replicates} replicates, not {design.replicates}")
+        if lost:
+            raise InputError(
+                f"{self.path} holds other results ({listing(lost, 3)}). "
+                "Choose another folder, or replace them with --overwrite."
+            )
+
+    def begin(self, manifest: Manifest) -> None:
+        if self.earlier:
+            manifest.tables, manifest.holds = self.earlier.tables, self.earlier.holds
+        self.write(manifest)
+        (self.path / REPORT).unlink(missing_ok=True)
+
+    def write(self, manifest: Manifest) -> None:
+        (self.work / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+        (self.work / MANIFEST).replace(self.path / MANIFEST)
+
+    def commit(
+        self, manifest: Manifest, design: Design, tables: Mapping[str, pl.LazyFrame]
+    ) -> None:
+        """Put the tables and the copied inputs in place. The manifest still says `running`."""
+        new = [table_path(self.path, name) for name in tables if name not in manifest.tables]
+        self._refuse_foreign([path for path in new if path.exists()])
+        for name, rows in tables.items():
+            rows.sink_parquet(table_path(self.work, name))
+        stale = set(manifest.tables) - set(tables)
+        manifest.tables, manifest.holds = sorted({*stale, *tables}), design
+        self.write(manifest)
+        for name in tables:
+            table_path(self.work, name).replace(table_path(self.path, name))
+        for name in stale:
+            table_path(self.path, name).unlink(missing_ok=True)
+        manifest.tables = sorted(tables)
+        shutil.rmtree(self.path / INPUTS, ignore_errors=True)
+        if (self.work / INPUTS).exists():
+            (self.work / INPUTS).replace(self.path / INPUTS)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Folder]:
+    """Hold a folder against other writers. A lock dies with its process."""
+    lock = FileLock(path / _LOCK, blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another vaxdes is writing to {path}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write results to {path}: {error.strerror}.") from None
+    try:
+        yield Folder(path)
+    except OSError as error:
+        raise RunStopped(
+            f"Cannot write results to {path}: {error}. The same command goes on from here."
+        ) from error
+    finally:
+        shutil.rmtree(path / _WORK, ignore_errors=True)
+        with suppress(OSError):
+            lock.release()

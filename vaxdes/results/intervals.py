@@ -1,0 +1,60 @@
+"""95% intervals for paired differences."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from vaxdes.core.luck import Floats, Ints
+from vaxdes.results.tallies import ratio
+
+MIN_CHANGES = 10  # with fewer nonzero differences, intervals cover far less than they claim
+PILOT = 30
+MAX_REPLICATES = 100_000
+
+
+class Interval(NamedTuple):
+    """`low` and `high` are NaN if there are too few `changes`, or nonzero differences."""
+
+    effect: Floats
+    low: Floats
+    high: Floats
+    changes: Ints
+    replicates: Ints
+
+
+def quantile(replicates: Ints | int) -> Floats:
+    """The multiple of the standard error that holds 95%, by Student's t."""
+    from scipy.special import stdtrit
+
+    counts, at = np.unique(replicates, return_inverse=True)
+    multiples: Floats = stdtrit(np.maximum(counts - 1, 1), 0.975)[at]
+    return multiples
+
+
+def mean(values: Floats) -> Floats:
+    """The mean over the last axis, of the values that are not NaN."""
+    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+
+
+def paired(differences: Floats) -> Interval:
+    """The mean over the last axis, which holds the replicates. NaN stands for no value."""
+    count = (~np.isnan(differences)).sum(axis=-1)
+    changes = (np.abs(differences) > 0).sum(axis=-1)
+    effect = mean(differences)
+    error = np.sqrt(ratio(mean((differences - effect[..., None]) ** 2), np.maximum(count - 1, 0)))
+    half = np.where(changes >= MIN_CHANGES, quantile(count) * error, np.nan)
+    return Interval(effect, effect - half, effect + half, changes, count)
+
+
+def replicates_for(pilot: Floats, precision: float) -> int:
+    """How many replicates in all give an interval of plus or minus `precision`, by Stein's rule.
+
+    The number is fixed here, once. Stopping at the first narrow interval would favor the
+    intervals that are narrow by luck.
+    """
+    _, _, _, changes, count = paired(pilot)
+    spread = float(np.nanstd(pilot, ddof=1)) if count > 1 else 0
+    wide_enough = math.ceil((float(quantile(count)) * spread / precision) ** 2)
+    enough_changes = math.ceil(2 * MIN_CHANGES * len(pilot) / max(int(changes), 1))
+    return max(len(pilot), wide_enough, enough_changes)

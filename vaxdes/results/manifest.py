@@ -1,0 +1,92 @@
+"""What a set of results is: the scenario, the model, the calls made and whether it is finished."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from vaxdes.core.errors import InputError
+from vaxdes.scenario.vocabulary import BASELINE
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+REPLIES = "replies.sqlite"
+REPORT = "report.html"
+INPUTS = "inputs"
+
+
+class Calls(BaseModel):
+    """Calls that this command sent or found in the cache, and questions left with no answer."""
+
+    sent: int = 0
+    cached: int = 0
+    failed: int = 0
+
+
+class Design(BaseModel):
+    """Tells one study from another: a fingerprint for each of its parts, and its size."""
+
+    parts: dict[str, str]
+    replicates: int
+
+
+class Check(BaseModel):
+    """One `expect:` entry, and how it came out."""
+
+    expected: str
+    found: str
+    passed: bool
+
+
+class Manifest(BaseModel):
+    """The content of `manifest.json`."""
+
+    format_version: int = FORMAT_VERSION
+    status: Literal["running", "stopped", "complete"] = "running"
+    reason: str | None = None  # why it stopped
+    command: Literal["run", "compare", "sweep"]
+    model: str = ""  # with its modes
+    models: dict[str, str] = {}  # by tier
+    fallback: bool = False  # whether `model` is the scenario's fallback
+    arms: list[str]
+    against: str = BASELINE
+    replicates: int
+    grid: list[dict[str, Any]] = []  # the points of a sweep
+    calls: Calls = Calls()
+    usage: dict[str, Any] = {}
+    downgrades: list[str] = []
+    failure_rate: float = 0
+    checks: list[Check] = []
+    checkup: dict[str, Any] | None = None
+    notes: list[str] = []
+    seconds: float = 0
+    tables: list[str] = []
+    holds: Design | None = None  # the study whose tables are in the folder
+    versions: dict[str, str] = {}
+    scenario: dict[str, Any] = {}  # with every default
+    given: dict[str, Any] = {}  # only the keys that were set, with paths inside the folder
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / MANIFEST
+        try:
+            data = json.loads(path.read_bytes())
+            if data["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{folder} was written by a newer vaxdes, in format {data['format_version']}. "
+                    f"This one reads up to format {FORMAT_VERSION}. Upgrade vaxdes."
+                )
+            return cls.model_validate(data)
+        except OSError as error:
+            raise InputError(f"{folder} holds no results: {MANIFEST}: {error.strerror}.") from None
+        except (ValidationError, ValueError, LookupError, TypeError):
+            raise InputError(f"{path} is damaged, or is not a vaxdes manifest.") from None
+
+
+def versions() -> dict[str, str]:
+    """The versions of what a result could depend on."""
+    packages = ("vaxdes", "numpy", "polars", "simpy")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -1,0 +1,142 @@
+"""The results of a study, from a folder or held in memory."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.hints import suggest
+from vaxdes.results.analysis import comparisons
+from vaxdes.results.folder import table_path
+from vaxdes.results.manifest import REPLIES, Manifest
+from vaxdes.results.outcomes import outcome_day
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.storing import restore
+
+
+class Results:
+    """A manifest and tables. `results["people"]` is a polars frame; `scan` reads one lazily."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        tables: Mapping[str, pl.LazyFrame],
+        folder: Path | None = None,
+        replies: Path | None = None,
+        scenario: Scenario | None = None,
+    ) -> None:
+        self.manifest, self.folder = manifest, folder
+        self.replies = replies if replies and replies.exists() else None
+        self._tables, self._scenario = dict(tables), scenario
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str]) -> Self:
+        """The results in a folder, if they are complete."""
+        path = Path(folder).absolute()
+        manifest = Manifest.read(path)
+        if manifest.status != "complete":
+            reason = manifest.reason or "It is running, or was killed."
+            raise InputError(
+                f"The study in {folder} is not finished. {reason} "
+                "The command that started it goes on from there."
+            )
+        if missing := [name for name in manifest.tables if not table_path(path, name).exists()]:
+            raise InputError(f"{folder} lacks {missing[0]}.parquet. `vaxdes replay` rebuilds it.")
+        return cls(manifest, scan_tables(path, manifest), path, path / REPLIES)
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """The scenario, with its arms."""
+        return self._scenario or restore(self.manifest.given, self.folder or Path())
+
+    @property
+    def arms(self) -> list[str]:
+        """The arms that were run, the baseline first."""
+        return self.manifest.arms
+
+    @property
+    def outcome_day(self) -> int:
+        """The day of the primary outcome."""
+        return outcome_day(self.scenario)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the tables."""
+        return sorted(self._tables)
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """A table, of which only what a query needs is read."""
+        if name not in self._tables:
+            raise InputError(
+                f"These results, from `{self.manifest.command}`, have no table '{name}'. "
+                + suggest(name, self.names)
+            )
+        return self._tables[name]
+
+    def table(self, name: str) -> pl.DataFrame:
+        """A whole table."""
+        try:
+            return self.scan(name).collect()
+        except (pl.exceptions.ComputeError, OSError) as error:
+            raise InputError(
+                f"Cannot read the table '{name}': {error}. `vaxdes replay --overwrite` rebuilds it."
+            ) from error
+
+    __getitem__ = table
+
+    @property
+    def metrics(self) -> pl.DataFrame:
+        """A row for each arm, replicate and day."""
+        return self.table("metrics")
+
+    @property
+    def effects(self) -> pl.DataFrame:
+        """Paired effects with 95% intervals, for each arm, metric and day."""
+        return self.table("effects")
+
+    @property
+    def outcomes(self) -> pl.DataFrame:
+        """A row for each arm, on the primary outcome, with costs."""
+        return self.table("outcomes")
+
+    @property
+    def problems(self) -> list[str]:
+        """What makes the command line exit with an error although the study finished."""
+        unmet = [check for check in self.manifest.checks if not check.passed]
+        problems = [f"Expected {check.expected}. Found {check.found}." for check in unmet]
+        if self.unreliable:
+            problems.append(
+                f"{self.manifest.failure_rate:.1%} of the talk failed for want of a usable reply, "
+                f"over the limit of {self.scenario.max_failures:.0%}. The results may be biased."
+            )
+        return problems
+
+    @property
+    def unreliable(self) -> bool:
+        """Whether more failed than `max_failures` allows."""
+        return self.manifest.failure_rate > self.scenario.max_failures
+
+    def against(self, arm: str) -> Self:
+        """The same results, with every effect measured against another arm."""
+        self.scan("effects")
+        if arm not in self.arms:
+            raise InputError(f"There is no arm '{arm}'. {suggest(arm, self.arms)}")
+        manifest = self.manifest.model_copy(update={"against": arm})
+        tables = self._tables | comparisons(self._tables, self.scenario, manifest)
+        return type(self)(manifest, tables, self.folder, self.replies, self.scenario)
+
+    def __repr__(self) -> str:
+        manifest = self.manifest
+        return (
+            f"<{self.scenario.name}: {', '.join(self.arms)}; {manifest.replicates} replicates "
+            f"on {manifest.model}; tables {', '.join(self.names)}>"
+        )
+
+
+def scan_tables(folder: Path, manifest: Manifest) -> dict[str, pl.LazyFrame]:
+    """The tables that a manifest lists."""
+    return {name: pl.scan_parquet(table_path(folder, name), glob=False) for name in manifest.tables}

@@ -1,0 +1,169 @@
+"""Effects over a grid or a sample of settings."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.luck import Luck
+from vaxdes.results.effects import Comparison
+from vaxdes.results.manifest import Design, Manifest
+from vaxdes.results.outcomes import outcome_day
+from vaxdes.results.results import Results
+from vaxdes.results.store import Store, label, stack
+from vaxdes.scenario.overrides import arm_names, checked, override, parse_setting
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.vocabulary import BASELINE
+from vaxdes.studies.compare import Gathering, rehearse, require_replicates, resolved
+from vaxdes.studies.design import model_label, parts
+from vaxdes.studies.replicate import Done, Job
+from vaxdes.studies.session import Options, Session, Tables
+
+MAX_POINTS = 10_000
+
+Point = dict[str, Any]
+
+
+class Between(NamedTuple):
+    """A range to sample. With two whole numbers, only whole numbers are drawn."""
+
+    low: float
+    high: float
+
+
+Axes = Mapping[str, Between | Iterable[Any]]
+
+
+def parse_axis(text: str) -> tuple[str, Between | list[Any]]:
+    """Read `KEY=A,B,C`, `KEY=[A, B, C]`, `KEY=LOW:HIGH` or `KEY=LOW:HIGH:STEPS`."""
+    key, equals, values = (part.strip() for part in text.partition("="))
+    if not (key and equals and values):
+        raise InputError(f"Write --over {text} as KEY=A,B,C or KEY=LOW:HIGH:STEPS.")
+    if values.startswith("["):
+        return parse_setting(text)
+    ends = [parse_setting(f"{key}={each}")[1] for each in values.split(":")]
+    if len(ends) not in (2, 3) or any(type(end) not in (int, float) for end in ends):
+        return key, [parse_setting(f"{key}={each}")[1] for each in values.split(",")]
+    low, high, *steps = ends
+    if not steps:
+        return key, Between(low, high)
+    if not isinstance(steps[0], int) or not 2 <= steps[0] <= MAX_POINTS:
+        raise InputError(f"In --over {text}, give from 2 to {MAX_POINTS:,} steps.")
+    even = [float(f"{value:.12g}") for value in np.linspace(low, high, steps[0])]
+    return key, [int(value) for value in even] if all(v.is_integer() for v in even) else even
+
+
+def axes_of(texts: list[str]) -> Axes:
+    """The axes in some `--over` options."""
+    axes = dict(map(parse_axis, texts))
+    if len(axes) < len(texts):
+        raise InputError("Give each key to --over once, with all its values.")
+    return axes
+
+
+def points_of(axes: Axes, samples: int | None, seed: int) -> list[Point]:
+    """Every combination of the values, or else a keyed Latin hypercube of `samples` points."""
+    if not axes:
+        raise InputError("Name at least one key to sweep over.")
+    choices = {key: _choices(key, axis, samples) for key, axis in axes.items()}
+    count = math.prod(map(len, choices.values())) if samples is None else samples
+    if not 1 <= count <= MAX_POINTS:
+        raise InputError(f"A sweep takes from 1 to {MAX_POINTS:,} points, not {count:,}.")
+    if samples is None:
+        rows: Iterable[tuple[Any, ...]] = itertools.product(*choices.values())
+    else:
+        rows = zip(
+            *(_sample(key, axis, samples, seed) for key, axis in choices.items()), strict=True
+        )
+    return [dict(zip(axes, row, strict=True)) for row in rows]
+
+
+def _choices(key: str, axis: Between | Iterable[Any], samples: int | None) -> Between | list[Any]:
+    if isinstance(axis, Between):
+        if samples is None:
+            raise InputError(
+                f"{key} is a range. Give a number of samples, or of steps: LOW:HIGH:5."
+            )
+        if not -math.inf < axis.low < axis.high < math.inf:
+            raise InputError(f"The range of {key} must run from a lower number to a higher one.")
+        return axis
+    if isinstance(axis, str) or not isinstance(axis, Iterable):
+        raise InputError(f"Give {key} a list of values.")
+    values = [each.item() if isinstance(each, np.generic) else each for each in axis]
+    if not values:
+        raise InputError(f"{key} has no values.")
+    return values
+
+
+def _sample(key: str, axis: Between | list[Any], samples: int, seed: int) -> list[Any]:
+    draws, slots = Luck(seed, 0).draws("sweep", key), np.arange(samples)
+    strata = np.argsort(draws.of(0).uniforms(slots), kind="stable")
+    shares = ((strata + draws.of(1).uniforms(slots)) / samples).tolist()
+    if not isinstance(axis, Between):
+        return [axis[int(share * len(axis))] for share in shares]
+    low, high = axis
+    if isinstance(low, int) and isinstance(high, int) and high - low > 1:
+        return [low + int(share * (high - low + 1)) for share in shares]
+    return [low + share * (high - low) for share in shares]
+
+
+def sweep_points(
+    scenario: Scenario, points: list[Point], replicates: int, options: Options
+) -> Results:
+    """Run every arm at each point. All points share the same replicates' luck."""
+    require_replicates(replicates)
+    scenario = checked(scenario)
+    arms = arm_names(scenario)
+    manifest = Manifest(command="sweep", arms=arms, replicates=replicates, grid=points)
+    fingerprints: dict[str, str] = {}
+    for point in points:
+        where = ", ".join(f"{key}={value}" for key, value in point.items())
+        fingerprints |= parts(resolved(override(scenario, point), arms), f"at {where}, arm")
+    session = Session(manifest, Design(parts=fingerprints, replicates=replicates), options)
+    return session.conduct(scenario, lambda each: _produce(session, each, points))
+
+
+async def _produce(session: Session, scenario: Scenario, points: list[Point]) -> Tables:
+    manifest = session.manifest
+    manifest.failure_rate = manifest.calls.failed = 0
+    scenarios = [override(scenario, point) for point in points]
+    arms = [resolved(each, manifest.arms) for each in scenarios]
+    manifest.model = model_label(arm for each in arms for arm in each.values())
+    await rehearse(scenarios[0], arms[0])
+    rows: list[pl.DataFrame] = []
+    gathering = Gathering(session, scenario, Store(None))
+
+    def take(job: Job, done: Done) -> None:
+        nonlocal gathering
+        at = len(rows)
+        if job.replicate == 0:
+            gathering = Gathering(session, scenarios[at], Store(None))
+        gathering.take(job, done)
+        if job.replicate == manifest.replicates - 1:
+            gathering.count_failures()
+            comparison = Comparison(gathering.store.tables()["metrics"].collect(), BASELINE)
+            effects = pl.concat(comparison.of(arm) for arm in comparison.arms)
+            rows.append(effects.filter(day=outcome_day(scenarios[at])).sort("arm", "metric"))
+
+    replicates = range(manifest.replicates)
+    jobs = [Job(each, replicate, ("metrics", "runs")) for each in arms for replicate in replicates]
+    await session.runner.run(jobs, take)
+    table = stack([label(each, point=at) for at, each in enumerate(rows)])
+    return {"sweep": _settings(points).lazy().join(table, "point", maintain_order="right")}
+
+
+def _settings(points: list[Point]) -> pl.DataFrame:
+    """A column for each key: of numbers or truth values if it can be, or else of text."""
+    columns = [pl.Series("point", range(len(points)))]
+    for key in points[0]:
+        values = [point[key] for point in points]
+        kinds = {type(value) for value in values} - {type(None)}
+        if not (kinds <= {int, float} or kinds == {bool}):
+            values = [v if isinstance(v, str) else json.dumps(v, default=str) for v in values]
+        columns.append(pl.Series(key, values, pl.Float64 if kinds == {int, float} else None))
+    return pl.DataFrame(columns)
