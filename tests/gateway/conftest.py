@@ -1,6 +1,5 @@
 import pytest
 
-from benchmarks.standin import StandIn
 from vaxdes.core.endpoint import Endpoint
 from vaxdes.gateway.calls import Request
 from vaxdes.gateway.gateway import Gateway
@@ -38,12 +37,6 @@ class Desk:
             self.stats = gateway.stats
             futures = [gateway.submit(request) for request in requests]
             return [await future.wait() for future in futures]
-
-
-@pytest.fixture
-def server():
-    with StandIn() as server:
-        yield server
 
 
 @pytest.fixture

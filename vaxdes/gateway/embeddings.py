@@ -15,11 +15,12 @@ from platformdirs import user_cache_path
 
 from vaxdes.core.endpoint import Endpoint
 from vaxdes.core.errors import InputError, RunStopped
-from vaxdes.core.futures import Future, start
+from vaxdes.core.futures import Future, ready, start
 from vaxdes.gateway.address import split_name
 from vaxdes.gateway.budget import Ledger
 from vaxdes.gateway.cache import Cache
 from vaxdes.gateway.calls import Answer, Call, Reply, Request, Tier, Usage
+from vaxdes.gateway.dry import DryGateway
 from vaxdes.gateway.gateway import Gateway
 from vaxdes.gateway.lane import Lane
 from vaxdes.gateway.live import LiveLane
@@ -44,17 +45,22 @@ class Embedder:
                 f"{endpoint.name} has no embeddings. Use openai/, azure/ or ollama/, and no batch."
             )
         cache = cache or user_cache_path("vaxdes") / "endpoint-embeddings.sqlite"
+        self._dry = within if isinstance(within, DryGateway) else None
         self._gateway = _EmbeddingGateway(endpoint, cache, within)
 
     async def __aenter__(self) -> Self:
-        await self._gateway.__aenter__()
+        if not self._dry:
+            await self._gateway.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._gateway.__aexit__()
+        if not self._dry:
+            await self._gateway.__aexit__()
 
     def submit(self, texts: Sequence[str]) -> Future[Vectors]:
         """The future of an array with a row for each text."""
+        if self._dry:  # everything matches a wordy model's interests, and nothing a terse one's
+            return ready(np.full((len(texts), 1), self._dry.wordy, np.float32))
         requests = (Request("dialogue", ({"content": text or " "},), 0, "", 0.0) for text in texts)
         return start(_stack([self._gateway.submit(request) for request in requests]))
 

@@ -120,15 +120,18 @@ class Gateway:
             yield
         finally:
             self._holders -= 1
-            if self.batching:
-                self._desk.wake()
+            self._released()
+
+    def _released(self) -> None:
+        if self.batching:
+            self._desk.wake()
 
     def _ledger(self, resources: AsyncExitStack) -> Ledger:
         return Ledger(self._own)
 
     def _route(self, tier: Tier, endpoint: Endpoint) -> _Route:
         settings = (endpoint.temperature, endpoint.reasoning_effort, endpoint.reasoning_tokens)
-        return _Route((self._identity(endpoint), *settings), self._lane(tier, endpoint))
+        return _Route((self._identity(tier, endpoint), *settings), self._lane(tier, endpoint))
 
     def _lane(self, tier: Tier, endpoint: Endpoint) -> Lane:
         main, ledger = self.endpoints["dialogue"], self._desk.ledger
@@ -141,9 +144,9 @@ class Gateway:
 
         return BatchLane(endpoint, accounts, self._desk, self._connect)
 
-    def _identity(self, endpoint: Endpoint) -> str:
+    def _identity(self, tier: Tier, endpoint: Endpoint) -> str:
         """What the cache calls a model. The folder records it, so a replay need not work it out."""
-        name = _label(endpoint)
+        name = f"{_label(endpoint)}: {tier}"
         if endpoint.identity:
             return endpoint.identity
         if self._offline:
@@ -256,4 +259,6 @@ class Gateway:
 
 
 def _label(endpoint: Endpoint) -> str:
+    if endpoint.name.endswith(".gguf"):  # its folder differs from one machine to the next
+        return f"local/{Path(endpoint.name).name}"
     return endpoint.identity or f"{endpoint.name} {endpoint.base_url or ''}".strip()

@@ -186,7 +186,9 @@ class Lane:
             hint = ""
             if fault.status in (401, 403) and not address.key:
                 hint = " No key was sent: name this server's variable in api_key_env."
-            raise RunStopped(f"{name} at {address.url} answered {fault}{hint}")
+            elif name.startswith("ollama/") and "context" in str(fault):
+                hint = " Raise context_tokens."
+            raise RunStopped(f"{name} at {address.url} answered {str(fault).rstrip('.')}.{hint}")
         if not self._reached and seconds_lost > _UNREACHABLE_SECONDS:
             raise RunStopped(
                 f"Cannot reach {name} at {address.url}: {fault}. "

@@ -78,6 +78,8 @@ class OpenAI(Provider):
         body["max_completion_tokens" if renamed else "max_tokens"] = limit
         if self.endpoint.temperature is not None:
             body["temperature"] = self.endpoint.temperature
+        elif request.tier == "reflection" and self.endpoint.name.startswith("local"):
+            body["temperature"] = 0  # sampling alone flips many of a small model's signs
         if self.endpoint.reasoning_effort:
             body["reasoning_effort"] = self.endpoint.reasoning_effort
         if request.schema:

@@ -1,0 +1,45 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import vaxdes
+from vaxdes.cli import main
+
+RUMOR = Path(__file__).parents[2] / "scenarios" / "rumor.yaml"
+
+
+def small(server, **changes):
+    model = {"name": "openai/standin", "base_url": server.base_url}
+    model["price"] = {"input": 1, "output": 4}
+    settings = {f"model.{key}": value for key, value in model.items()}
+    return vaxdes.load(RUMOR, {"population.size": 60, "days": 14, **settings, **changes})
+
+
+@pytest.mark.parametrize("mode", [{}, {"model.whole_conversations": True}])
+def test_the_range_holds_what_the_server_meters(server, tmp_path, mode):
+    scenario = small(server, **mode)
+    found = vaxdes.estimate(scenario, replicates=2)
+    assert not server.arrivals
+    study = vaxdes.compare(scenario, tmp_path, replicates=2)
+    assert found.calls.low <= server.meter["requests"] <= found.calls.high < 8 * found.calls.low
+    for tokens in ("input_tokens", "output_tokens"):
+        assert getattr(found, tokens).low <= server.meter[tokens] <= getattr(found, tokens).high
+    assert found.cost.low <= study.manifest.usage["cost"] <= found.cost.high
+
+
+def test_an_unknown_price_is_said_and_nothing_is_sent(server, capsys):
+    embeddings = f"{{name: openai/e, base_url: '{server.base_url}'}}"
+    sets = ["population.size=30", "attention.interest=embeddings"]
+    sets.append(f"attention.embeddings={embeddings}")
+    model = ["--model", "openai/standin", "--base-url", server.base_url]
+    assert main(["estimate", str(RUMOR), *model, *(f"--set={each}" for each in sets)]) == 0
+    printed = capsys.readouterr().out
+    assert "unknown" in printed
+    assert "$" not in printed
+    assert not server.arrivals
+
+
+def test_rules_costs_nothing(capsys):
+    assert main(["estimate", str(RUMOR), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["calls"] == {"low": 0, "high": 0}
