@@ -51,6 +51,7 @@ class Platform:
             partial(deque, maxlen=_HISTORY)
         )
         self._reposts: defaultdict[Post, list[Post]] = defaultdict(list)
+        self._recounted: set[Post] = set()
         self._suspended: dict[int, float] = {}
 
     def account(self, person: int) -> Account:
@@ -73,6 +74,9 @@ class Platform:
 
     def feed(self, person: int, visit: int) -> Iterator[Post]:
         """Other people's posts, from the top. Read it before the platform changes again."""
+        while self._recounted:
+            if (post := self._recounted.pop()) in self.listed:
+                self.ranker.update(post)
         viewer = Viewer(person, self.following[person].keys(), self.now, visit)
         return (post for post in self.ranker.ranked(viewer) if post.author != person)
 
@@ -125,9 +129,8 @@ class Platform:
         self.recount(post)
 
     def recount(self, post: Post) -> None:
-        """Move a post whose counts have changed to its new rank."""
-        if post in self.listed:
-            self.ranker.update(post)
+        """Note that a post's counts have changed. It moves to its new rank before the next feed."""
+        self._recounted.add(post)
 
 
 def _ranker(settings: Social, luck: Luck) -> Ranker:
