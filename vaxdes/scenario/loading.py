@@ -1,17 +1,76 @@
-"""Reads a scenario file."""
+"""Reads a scenario file, and points each fault at its line."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
-from vaxdes.scenario.overrides import override
+from vaxdes.core.errors import InputError
+from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
+from vaxdes.scenario.faults import Block, Fault, SettingsError, validated
+from vaxdes.scenario.overrides import anchored, changed, checked, setter
 from vaxdes.scenario.scenario import Scenario
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def _located(document: Document, overridden: Collection[str] = ()) -> Iterator[None]:
+    def place(fault: Fault) -> Fault:
+        if key := setter(fault.key, overridden):
+            return Fault("", fault.cause, f"--set {key}")
+        return fault._replace(place=f"{document.name}, line {document.line(fault.key)}")
+
+    try:
+        yield
+    except SettingsError as error:
+        faults = sorted(error.faults, key=lambda fault: document.line(fault.key))
+        raise SettingsError([place(fault) for fault in faults]) from None
+
+
+def _read(path: Path) -> Document:
+    document = Document(read_text(path, MAX_YAML_BYTES), str(path))
+    if document.data is None:
+        raise InputError(f"{path} is empty.")
+    return document
+
+
+def read_yaml(path: str | Path, model: type[Block]) -> Block:
+    """Any YAML file as settings, with a scenario's limits and errors."""
+    document = _read(Path(path))
+    with _located(document):
+        return validated(model, document.data, Path(path).parent)
+
+
+def from_data(data: Any, folder: Path) -> Scenario:
+    """A scenario from nested data whose paths are relative to `folder`. Arms are not checked."""
+    if not isinstance(data, dict):
+        raise SettingsError([Fault("", "a scenario is a block of keys, such as days and events.")])
+    if (version := data.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        cause = f"this vaxdes reads version {FORMAT_VERSION}. Upgrade it to read {version}."
+        raise SettingsError([Fault("format_version", cause)])
+    keys = {key: value for key, value in data.items() if key != "format_version"}
+    return anchored(validated(Scenario, keys, folder), folder)
 
 
 def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    """Read and check a scenario, then change the settings named by dotted keys."""
-    data = YAML(typ="safe").load(Path(path))
-    scenario = Scenario.model_validate(data, context={"folder": Path(path).parent})
-    return override(scenario, overrides or {})
+    """Read and check a scenario, with the settings named by dotted keys changed.
+
+    Paths in the file are relative to it, and those in `overrides` to the working folder.
+    """
+    path = Path(path).expanduser()
+    document = _read(path)
+    with _located(document):
+        scenario = from_data(document.data, path.parent)
+    with _located(document, overrides or {}):
+        return checked(changed(scenario, overrides or {}, Path()))
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of a scenario file, for editors."""
+    described = Scenario.model_json_schema()
+    described["properties"]["format_version"] = {
+        "const": FORMAT_VERSION,
+        "description": "The version of the scenario format.",
+    }
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **described}

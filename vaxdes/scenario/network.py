@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from vaxdes.core.settings import Settings, Share
 from vaxdes.scenario.population import Words
-from vaxdes.scenario.tables import TableSource, graph_tables
+from vaxdes.scenario.tables import TableSource, graph_tables, is_graph
 from vaxdes.scenario.vocabulary import Name
 
 MAX_TIES = 50_000_000
@@ -58,7 +58,7 @@ class Network(Settings):
     @model_validator(mode="before")
     @classmethod
     def _take_graph(cls, data: Any) -> Any:
-        if isinstance(data, dict) and hasattr(data.get("file"), "adjacency"):
+        if isinstance(data, dict) and is_graph(data.get("file")):
             return data | graph_tables(data["file"])
         return data
 

@@ -1,9 +1,10 @@
 """Who the people are: generated from distributions, built from a poll, or read from a survey."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from vaxdes.core.hints import suggest
 from vaxdes.core.settings import Opinion, Settings, Share
 from vaxdes.scenario.audience import Filters, Range
 from vaxdes.scenario.tables import TableSource
@@ -89,14 +90,16 @@ class Population(Settings):
     """A survey with a row per person: CSV, TSV, xlsx or Parquet, or from Python a polars frame."""
     sheet: Name | None = None
     """The worksheet, in a workbook with several."""
-    columns: dict[Name, Words] = {}
-    """The column that holds each persona field, where it has another name."""
+    columns: dict[Name, Words | None] = {}
+    """The column that holds each persona field, where it has another name. `null` means none."""
     codes: dict[Words, dict[Words, float | Text | None]] = {}
     """What each answer code means, by persona field or column. `null` marks a missing answer."""
+    missing_opinion: Literal["refuse", "drop", "generate"] = "refuse"
+    """What to do about a row with no opinion. Other blank persona fields are generated."""
     prompt: dict[Words, Text] | list[Words] = []
     """Other columns that reach prompts, with the words that introduce each if not its name."""
     poll: dict[Name, Answer] = {}
-    """A poll's headline shares, in place of `opinion`. The column `answer` holds each person's."""
+    """A poll's headline shares, unless a file gives opinions. Adds the column `answer`."""
     spread: Share = 0
     """Opinions from a poll or a file lie evenly within this distance of the value given."""
     opinion: Opinions = Opinions()
@@ -151,7 +154,7 @@ class Population(Settings):
             raise ValueError("give either poll, or opinion.mean and opinion.deviation")
         if unknown := self.columns.keys() - FIELDS:
             raise ValueError(
-                f"columns: {min(unknown)} is not a persona field. They are: {', '.join(FIELDS)}"
+                f"columns has no field {min(unknown)}. {suggest(min(unknown), FIELDS)}"
             )
         if taken := self.groups.keys() & {*FIELDS, *RESULT_COLUMNS}:
             raise ValueError(f"groups: the name {min(taken)} is taken")

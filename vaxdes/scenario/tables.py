@@ -1,6 +1,6 @@
 """Settings that name a table: a file, or from Python a polars frame."""
 
-from collections.abc import Mapping
+import io
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,11 +15,18 @@ if TYPE_CHECKING:
 
 
 class Frame:
-    """A table given from Python. Frames with the same content are equal."""
+    """A table given from Python, held as the Parquet file that a results folder will keep."""
 
     def __init__(self, table: "pl.DataFrame") -> None:
-        self.table = table.clone()
-        self.digest = blake2b(table.write_ndjson().encode(), digest_size=16).hexdigest()
+        import polars as pl
+
+        buffer = io.BytesIO()
+        try:
+            table.lazy().collect().rechunk().write_parquet(buffer)
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"this frame cannot be stored: {error}") from error
+        self.content = buffer.getvalue()
+        self.digest = blake2b(self.content).hexdigest()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Frame) and other.digest == self.digest
@@ -28,33 +35,50 @@ class Frame:
         return hash(self.digest)
 
     def __repr__(self) -> str:
-        return f"<frame {self.digest[:12]}>"
+        return f"<frame {self.digest[:16]}>"
 
 
-def graph_tables(graph: Any) -> dict[str, Any]:
+def is_graph(value: Any) -> bool:
+    """Whether this is a networkx graph, without importing networkx."""
+    return hasattr(value, "adjacency")
+
+
+def graph_tables(graph: Any) -> dict[str, Frame]:
     """A networkx graph as the `file` and `nodes` of a network."""
-    ties = [{**data, "source": a, "target": b} for a, b, data in graph.edges(data=True)]
-    nodes = [{**data, "id": node} for node, data in graph.nodes(data=True)]
+    ties, nodes = (
+        list(graph.edges(data=True)),
+        sorted(graph.nodes(data=True), key=lambda n: str(n[0])),
+    )
     return {"file": _from_rows(ties, "source", "target"), "nodes": _from_rows(nodes, "id")}
 
 
-def _from_rows(rows: list[Mapping[Any, Any]], *first: str) -> Frame:
+def _from_rows(rows: list[tuple[Any, ...]], *ends: str) -> Frame:
+    """Each row has its ends and then a dict of attributes. Nested attributes are left out."""
     import polars as pl
 
     def cell(value: Any) -> str | None:
-        if isinstance(value, list | set | frozenset):
+        if isinstance(value, list | tuple | set | frozenset):
             return ", ".join(sorted(map(str, value)))
-        return None if value is None else str(value)
+        return None if value is None or isinstance(value, dict) else str(value)
 
-    names = dict.fromkeys([*first, *(name for row in rows for name in row)])
-    columns = {str(name): [cell(row.get(name)) for row in rows] for name in names}
+    columns: dict[str, list[str | None]] = {
+        end: [str(row[at]) for row in rows] for at, end in enumerate(ends)
+    }
+    for name in sorted({name for row in rows for name in row[-1]}, key=str):
+        cells = [cell(row[-1].get(name)) for row in rows]
+        if any(cells):
+            columns[f"{name}_in_file" if str(name).lower() in ends else str(name)] = cells
     return Frame(pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)))
 
 
 def _path_or_frame(value: Any, as_path: ValidatorFunctionWrapHandler) -> Any:
     if isinstance(value, Frame):
         return value
-    return Frame(value) if hasattr(value, "write_ndjson") else as_path(value)
+    if hasattr(value, "collect_schema"):
+        return Frame(value)
+    if not isinstance(value, str | Path):
+        raise ValueError("give the path of a file or, from Python, a polars frame")
+    return as_path(value)
 
 
 if TYPE_CHECKING:

@@ -1,14 +1,15 @@
 """When an event happens."""
 
 import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from vaxdes.core.settings import Settings, Share
+from vaxdes.scenario.spelling import parse_date
 from vaxdes.scenario.vocabulary import MAX_DAYS, Days, Name
 
-Date = datetime.date
+Date = Annotated[datetime.date, BeforeValidator(parse_date)]
 
 
 class Trigger(Settings):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
 from vaxdes.scenario.audience import Range, Value
+from vaxdes.scenario.spelling import folded
 
 Mask = NDArray[np.bool_]
 
@@ -68,36 +69,37 @@ def _bands_within(name: str, held: list[str], condition: Range, strict: bool) ->
     return chosen
 
 
-def _spelling(value: Value) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value).casefold()
+def _equal(name: str, held: list[Value], wanted: list[Value], strict: bool) -> list[Value]:
+    parts = {value: tags(str(value)) if name == "interests" else (value,) for value in held}
+    known = {folded(part): part for each in parts.values() for part in each}
+    for value in wanted:
+        if strict and folded(value) not in known:
+            raise InputError(f"No one's {name} is '{value}'. {suggest(value, known.values())}")
+    spellings = set(map(folded, wanted))
+    return [value for value in held if spellings.intersection(map(folded, parts[value]))]
 
 
 def matches(
-    column: pl.Series, possible: pl.Series, condition: Range | list[Value] | Value, strict: bool
+    column: pl.Series,
+    possible: pl.Series | None,
+    condition: Range | list[Value] | Value,
+    strict: bool,
 ) -> Mask:
-    """Who meets a condition. If `strict`, a value that is not among `possible` is an error.
+    """Who meets a condition. Letter case is ignored, and a missing value meets none.
 
-    Letter case is ignored, and a missing value meets no condition.
+    If `strict`, it is an error to ask for what is not `possible` (by default, in the column).
     """
     name = column.name
     if isinstance(condition, Range) and column.dtype.is_numeric():
+        if strict and possible is not None and not within(possible.to_numpy(), condition).any():
+            ends = f"{possible.min()!s} to {possible.max()!s}"
+            raise InputError(f"No one's {name} is in this range. It runs from {ends}.")
         return np.asarray(within(column.to_numpy(), condition))
-    held = possible.drop_nulls().unique().sort().to_list()
+    held = (column if possible is None else possible).drop_nulls().unique().sort().to_list()
     if isinstance(condition, Range):
-        chosen = _bands_within(name, [str(value) for value in held], condition, strict)
+        chosen: list[Any] = _bands_within(name, held, condition, strict)
     else:
-        wanted = {
-            _spelling(v): v for v in (condition if isinstance(condition, list) else [condition])
-        }
-        parts = {value: tags(value) if name == "interests" else (value,) for value in held}
-        known = {_spelling(part): part for each in parts.values() for part in each}
-        if strict and (unknown := wanted.keys() - known):
-            value = wanted[min(unknown)]
-            hint = "Give a range, such as {min: 0.5}." if column.dtype.is_float() else None
-            raise InputError(
-                f"No one's {name} is '{value}'. {hint or suggest(value, known.values())}"
-            )
-        chosen = [value for value in held if wanted.keys() & map(_spelling, parts[value])]
+        chosen = _equal(
+            name, held, condition if isinstance(condition, list) else [condition], strict
+        )
     return column.is_in(chosen).fill_null(False).to_numpy()

@@ -1,30 +1,32 @@
 """Draws the persona fields that no file gives. Person k is the same whatever the size."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from vaxdes.core.luck import Floats, Ints, Luck
-from vaxdes.scenario.population import TRAITS, Population
+from vaxdes.scenario.faults import about
+from vaxdes.scenario.population import TRAITS, Opinions, Population
 from vaxdes.scenario.vocabulary import SOURCES
 from vaxdes.society.filters import band
 from vaxdes.society.people import People
 
 
-def pick(shares: Mapping[str, float] | Floats, luck: Floats) -> Ints:
+def pick(shares: ArrayLike, luck: Floats) -> Ints:
     """The place, among relative shares, on which each uniform draw falls."""
-    edges = np.cumsum(list(shares.values()) if isinstance(shares, Mapping) else shares)
+    edges = np.cumsum(shares)
     return np.searchsorted(edges / edges[-1], luck)
 
 
 class _Columns:
     """People's columns as they are filled in. What is given stays, and blanks are drawn."""
 
-    def __init__(self, given: pl.DataFrame, keys: Ints, luck: Luck) -> None:
+    def __init__(self, given: pl.DataFrame, size: int, luck: Luck) -> None:
         self.columns = given.to_dict()
         self.possible: dict[str, pl.Series] = {}
-        self.keys, self.luck = keys, luck
+        self.keys, self.luck = np.arange(size), luck
 
     def uniforms(self, *purpose: str) -> Floats:
         return self.luck.draws("persona", *purpose).uniforms(self.keys)
@@ -38,12 +40,16 @@ class _Columns:
         if given is None and possible is not None:
             self.possible[name] = possible
 
-    def choose(self, name: str, values: list[str | None], places: Ints) -> None:
+    def choose(self, name: str, values: Sequence[str | None], places: Ints) -> None:
         possible = pl.Series(name, values, pl.String)
         self.fill(name, possible.gather(places), possible)
 
+    def places(self, name: str, shares: Mapping[str, float]) -> Ints:
+        """Each person's place among the sorted names, so that their written order is no luck."""
+        return pick([shares[each] for each in sorted(shares)], self.uniforms(name))
+
     def share_out(self, name: str, shares: Mapping[str, float]) -> None:
-        self.choose(name, [*shares], pick(shares, self.uniforms(name)))
+        self.choose(name, sorted(shares), self.places(name, shares))
 
 
 def _years(ages: pl.Series) -> Floats:
@@ -58,9 +64,9 @@ def _draw_traits(table: _Columns, population: Population) -> None:
     table.fill(
         "age", pl.Series(ages[(table.uniforms("age") * len(ages)).astype(int)]), pl.Series(ages)
     )
-    jobs = pick(population.occupation, table.uniforms("occupation"))
+    jobs = table.places("occupation", population.occupation)
     jobs[_years(table.columns["age"]) >= population.retirement_age] = len(population.occupation)
-    table.choose("occupation", [*population.occupation, "retired"], jobs)
+    table.choose("occupation", [*sorted(population.occupation), "retired"], jobs)
     table.share_out("education", population.education)
     table.share_out("personality", population.personality)
 
@@ -68,12 +74,12 @@ def _draw_traits(table: _Columns, population: Population) -> None:
     for interest, chance in sorted(population.interests.items()):
         held += len(sets) * (table.uniforms("interest", interest) < chance)
         sets += [f"{others}, {interest}".removeprefix(", ") for others in sets]
-    table.choose("interests", [*sets], held)
+    table.choose("interests", sets, held)
 
     if "conflict" not in table.columns:  # in a file, a blank means no conflict
-        conflicts = pick(population.conflict, table.uniforms("conflict"))
+        conflicts = table.places("conflict", population.conflict)
         torn = table.uniforms("has conflict") < population.conflict_share
-        table.choose("conflict", [None, *population.conflict], (conflicts + 1) * torn)
+        table.choose("conflict", [None, *sorted(population.conflict)], (conflicts + 1) * torn)
     for source in SOURCES:
         trust, luck = population.trust_in.get(source, population.trust), table.uniforms(source)
         table.fill(f"trust_{source}", pl.Series(trust.min + (trust.max - trust.min) * luck))
@@ -86,33 +92,43 @@ def _draw_traits(table: _Columns, population: Population) -> None:
 
 def _draw_opinions(table: _Columns, population: Population) -> Floats:
     spread = population.spread * (2 * table.uniforms("spread") - 1)
-    if "initial_opinion" in table.columns:
-        given: Floats = table.columns["initial_opinion"].to_numpy() + spread
-        return given
+    given = table.columns.get("initial_opinion")
+    if given is None:
+        return _generated_opinions(table, population, spread)
+    opinions: Floats = given.to_numpy() + spread
+    if given.has_nulls():
+        return np.where(
+            np.isnan(opinions), _generated_opinions(table, population, spread), opinions
+        )
+    return opinions
+
+
+def _generated_opinions(table: _Columns, population: Population, spread: Floats) -> Floats:
     opinion, size = population.opinion, len(table.keys)
-    chosen = "shifts" in opinion.model_fields_set
     people = People(pl.DataFrame(table.columns), table.possible)
-    shifted = np.zeros(size)
-    for shift in opinion.shifts.values():
-        shifted += shift.by * people.matching(shift.where, strict=chosen)
     noise = table.luck.draws("persona", "opinion").normals(table.keys)
-    latent = opinion.mean + shifted + opinion.deviation * noise
+    latent = opinion.mean + opinion.deviation * noise
+    # A default shift must not fail on a survey's own words or age bands.
+    defaults = [shift.where for shift in Opinions().shifts.values()]
+    for name, shift in sorted(opinion.shifts.items()):
+        with about(f"population.opinion.shifts.{name}"):
+            latent += shift.by * people.matching(shift.where, strict=shift.where not in defaults)
     if not population.poll:
         return latent
     # The poll's shares are met exactly. The latent opinion decides who gives which answer.
     answers = sorted(population.poll.items(), key=lambda item: (item[1].opinion, item[0]))
     ranks = np.empty(size)
     ranks[np.argsort(latent)] = (np.arange(size) + 0.5) / size
-    places = pick({name: answer.share for name, answer in answers}, ranks)
+    places = pick([answer.share for _, answer in answers], ranks)
     table.choose("answer", [name for name, _ in answers], places)
-    return np.array([answer.opinion for _, answer in answers])[places] + spread
+    return spread + np.take([answer.opinion for _, answer in answers], places)
 
 
-def generate_people(population: Population, given: pl.DataFrame, keys: Ints, luck: Luck) -> People:
-    """Complete the `given` columns. `keys` has a number for each person that decides their luck."""
-    table = _Columns(given, keys, luck)
-    table.fill("person", pl.Series(np.arange(len(keys))))
-    table.fill("weight", pl.Series(np.ones(len(keys))))
+def generate_people(population: Population, given: pl.DataFrame, size: int, luck: Luck) -> People:
+    """`size` people, with the `given` columns and all that those leave out."""
+    table = _Columns(given, size, luck)
+    table.fill("person", pl.Series(table.keys))
+    table.fill("weight", pl.Series(np.ones(size)))
     _draw_traits(table, population)
     table.columns["initial_opinion"] = pl.Series(_draw_opinions(table, population).clip(-1, 1))
     first = ("person", "id", "weight", "initial_opinion", *TRAITS)
@@ -120,5 +136,6 @@ def generate_people(population: Population, given: pl.DataFrame, keys: Ints, luc
     people = People(pl.DataFrame(columns | table.columns), table.possible)
     prompt = population.prompt
     labels = prompt if isinstance(prompt, dict) else dict(zip(prompt, prompt, strict=True))
-    people.details = {people.column(n, "population.prompt").name: v for n, v in labels.items()}
+    with about("population.prompt"):
+        people.details = {people.column(name).name: label for name, label in labels.items()}
     return people

@@ -8,6 +8,7 @@ import polars as pl
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Draws, Floats, Ints, Luck
 from vaxdes.scenario import network as settings
+from vaxdes.scenario.faults import about
 from vaxdes.society.network import Network, positions
 from vaxdes.society.people import People
 
@@ -26,7 +27,8 @@ class _Seats(NamedTuple):
 
     def along(self, seat: Ints, steps: Ints) -> Ints:
         start = self.start[seat]
-        return start + (seat - start + steps) % self.size[seat]
+        other: Ints = start + (seat - start + steps) % self.size[seat]
+        return other
 
     def slots(self, counts: Ints) -> tuple[Ints, Ints, Ints]:
         """For each tie that a seat starts: the seat, the tie's place there, and its luck's key."""
@@ -99,12 +101,14 @@ def _layer(network: settings.Network, seats: _Seats, degree: float, draws: Draws
     small, place, _ = seats.slots(seats.size // 2 * (seats.size - 1 <= degree))
     a = seats.person[np.concatenate([seat, small])]
     b = seats.person[np.concatenate([other, seats.along(small, place + 1)])]
-    return (np.minimum(a, b) * len(seats.person) + np.maximum(a, b))[a != b]
+    pairs: Ints = np.minimum(a, b) * len(seats.person) + np.maximum(a, b)
+    return np.compress(a != b, pairs)
 
 
 def _alike(people: People, name: str) -> Ints:
     """Group numbers for a column: by decade of age, by tenth of a scale, or else by value."""
-    column = people.column(name, "network.mix")
+    with about("network.mix"):
+        column = people.column(name)
     if column.name == "age" and column.dtype.is_numeric():
         column = column // 10
     elif column.dtype.is_float():

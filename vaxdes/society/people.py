@@ -59,14 +59,12 @@ class People:
             details=tuple((label, str(answer)) for label, answer in answers if answer is not None),
         )
 
-    def column(self, name: str, asked_by: str = "A filter") -> pl.Series:
+    def column(self, name: str) -> pl.Series:
         """A column by its name in any letter case. `opinion` is the initial opinion."""
         names = {"opinion": "initial_opinion"} | {each: each for each in self.frame.columns}
         found = names.get(name) or {k.casefold(): v for k, v in names.items()}.get(name.casefold())
         if found is None:
-            raise InputError(
-                f"{asked_by} names the column '{name}', which people lack. {suggest(name, names)}"
-            )
+            raise InputError(f"People have no column named {name}. {suggest(name, names)}")
         return self.frame[found]
 
     def find(self, ids: Sequence[int | str]) -> Ints:
@@ -94,5 +92,5 @@ class People:
                 if not isinstance(condition, Range):
                     raise InputError("Give opinion a range, such as {below: -0.2}.")
                 column = column if opinions is None else pl.Series(name, opinions)
-            mask &= matches(column, self.possible.get(column.name, column), condition, strict)
+            mask &= matches(column, self.possible.get(column.name), condition, strict)
         return mask

@@ -1,17 +1,27 @@
 """The people and ties of one replicate."""
 
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from vaxdes.core.errors import InputError
+from vaxdes.core.hints import listing
 from vaxdes.core.luck import Luck
-from vaxdes.scenario.population import DEFAULT_SIZE
+from vaxdes.scenario.network import FILE_KEYS
+from vaxdes.scenario.population import DEFAULT_SIZE, TRAITS
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.society.generated_people import generate_people
+from vaxdes.society.files import Files, read_files
+from vaxdes.society.generated_people import generate_people, pick
 from vaxdes.society.generated_ties import generate_ties
 from vaxdes.society.network import Network
 from vaxdes.society.people import People
+
+_EVERY_REPLICATE = -1
 
 
 class Society(NamedTuple):
@@ -22,8 +32,84 @@ class Society(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Keyed:
+    """A scenario, told apart from others by only what a cached result depends on."""
+
+    key: str
+    scenario: Scenario = field(compare=False)
+
+
+def _file_key(scenario: Scenario) -> str:
+    population, network = scenario.population, scenario.network
+    stamps = []
+    for source in (population.file, network.file, network.nodes):
+        with suppress(OSError):  # reading it will say what is wrong
+            if isinstance(source, Path):
+                stamps.append((source.stat().st_mtime_ns, source.stat().st_size))
+    reading = ("file", "sheet", "columns", "codes", "missing_opinion")
+    keys = [*(getattr(population, k) for k in reading), *(getattr(network, k) for k in FILE_KEYS)]
+    return repr((stamps, keys, sorted(network.columns.model_fields_set)))
+
+
+@lru_cache(maxsize=4)
+def _files(keyed: _Keyed) -> Files:
+    return read_files(keyed.scenario.population, keyed.scenario.network)
+
+
+def _sample(rows: pl.DataFrame, size: int, luck: Luck) -> tuple[pl.DataFrame, str]:
+    """Rows at even steps through the weights, in order of opinion, so both are well matched."""
+    everyone = np.arange(rows.height)
+    weights = rows["weight"].to_numpy() if "weight" in rows else np.ones(rows.height)
+    opinions = rows["initial_opinion"].to_numpy() if "initial_opinion" in rows else everyone * 0
+    order = np.lexsort((luck.draws("sample").uniforms(everyone), opinions))
+    steps = (np.arange(size) + luck.draws("sample start").uniform(0)) / size
+    chosen = np.sort(order[pick(weights[order], steps)])
+    copies = size - len(np.unique(chosen))
+    note = f"Sampled {size:,} people from {rows.height:,} rows"
+    note += " by survey weight" * ("weight" in rows)
+    note += f"; {copies:,} of them repeat a row, and its id." if copies else "."
+    return rows.drop("weight", strict=False).select(pl.all().gather(chosen)), note
+
+
+def _people(scenario: Scenario, files: Files, luck: Luck) -> tuple[People, tuple[str, ...]]:
+    population, given, notes = scenario.population, files.people, list(files.notes)
+    size = population.size or given.height
+    if size != given.height and files.network is not None:
+        raise InputError(
+            f"population.size is {size:,}, but the files hold a network of {given.height:,} "
+            "people, which cannot be sampled. Leave population.size out."
+        )
+    if size != given.height:
+        given, note = _sample(given, size, luck)
+        notes.append(note)
+    elif "weight" in given:
+        given = given.with_columns(pl.col("weight") / given["weight"].to_numpy().mean())
+    people = generate_people(population, given, size, luck)
+    if given.height < files.people.height:  # a filter may ask for what the sample missed
+        unsampled = {n: c for n, c in files.people.to_dict().items() if not c.has_nulls()}
+        people.possible = {**people.possible, **unsampled}
+    lacking = ["opinion"] * ("initial_opinion" not in given) + [n for n in TRAITS if n not in given]
+    if lacking and files.people.columns != ["id"]:
+        notes.append(f"Generated, as no file gives them: {listing(lacking, 20)}.")
+    return people, tuple(notes)
+
+
+@lru_cache(maxsize=4)
+def _surveyed(keyed: _Keyed, files: _Keyed) -> tuple[People, tuple[str, ...]]:
+    return _people(keyed.scenario, _files(files), Luck(keyed.scenario.seed, _EVERY_REPLICATE))
+
+
 def build_society(scenario: Scenario, luck: Luck) -> Society:
-    """A replicate redraws generated people and ties. What comes from files stays fixed."""
-    keys = np.arange(scenario.population.size or DEFAULT_SIZE)
-    people = generate_people(scenario.population, pl.DataFrame(), keys, luck)
-    return Society(people, generate_ties(scenario.network, people, luck))
+    """A replicate redraws generated people and ties. Surveyed people and read ties stay fixed."""
+    population = scenario.population
+    if population.file is None and scenario.network.file is None:
+        people = generate_people(population, pl.DataFrame(), population.size or DEFAULT_SIZE, luck)
+        return Society(people, generate_ties(scenario.network, people, luck))
+    keyed = _Keyed(_file_key(scenario), scenario)
+    files = _files(keyed)
+    if population.file is None:
+        people, notes = _people(scenario, files, luck)
+    else:
+        people, notes = _surveyed(_Keyed(repr((scenario.seed, population)), scenario), keyed)
+    return Society(people, files.network or generate_ties(scenario.network, people, luck), notes)

@@ -1,0 +1,108 @@
+"""Checks that span several keys of a scenario."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from vaxdes.core.hints import suggest
+from vaxdes.scenario.events import BaseEvent, Correction, Mandate, Rumor, StoryEvent
+from vaxdes.scenario.faults import Fault
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.study import StudyKeys
+from vaxdes.scenario.vocabulary import BASELINE
+
+_SHARED = (
+    *("seed", "days", "start_date", "arms", "model", "population.size", "population.file"),
+    *(key for key in StudyKeys.model_fields if key != "uptake"),
+)
+
+
+def repeated_names(events: Sequence[BaseEvent], key: str) -> Iterator[Fault]:
+    """Names key an event's luck, so no two may share one."""
+    for name, count in Counter(event.name for event in events).items():
+        if count > 1:
+            yield Fault(f"{key}.{name}.name", f"{count} events have this name. Rename one.")
+
+
+def _timing_faults(scenario: Scenario, event: BaseEvent) -> Iterator[tuple[str, str]]:
+    day, key = scenario.day_of(event), "day" if event.date is None else "date"
+    if event.date is not None and scenario.start_date is None:
+        yield key, "a date needs the scenario's start_date."
+    elif day < 0:
+        yield key, f"{event.date} is before start_date, {scenario.start_date}."
+    elif day >= scenario.days:
+        yield (
+            key,
+            (
+                f"day {day:g} is too late, as the run ends when day {scenario.days} begins. "
+                "Move the event, or raise days."
+            ),
+        )
+    if isinstance(event, Mandate) and event.enforced_day is not None and event.enforced_day < day:
+        yield "enforced_day", f"{event.enforced_day:g} is before the announcement, on day {day:g}."
+
+
+def _reference_faults(
+    event: BaseEvent, events: dict[str, BaseEvent], removed: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    for name in event.refers_to:
+        key = next(
+            (key for key, value in event if value == name and key != "kind" and key != "name"),
+            "when.heard",
+        )
+        if name in removed and name not in events:
+            yield (
+                key,
+                f"this arm removes {name}. Remove {event.name} too, or set {name}'s reach to 0.",
+            )
+        elif name not in events:
+            yield key, f"no event is named {name}. {suggest(name, events.keys() - {event.name})}"
+        elif name == event.name:
+            yield key, "an event cannot refer to itself."
+        elif (
+            key == "rumor" and isinstance(event, Correction) and not isinstance(events[name], Rumor)
+        ):
+            yield key, f"{name} is not a rumor: its kind is {events[name].kind}."
+        elif key == "when.heard" and not isinstance(events[name], StoryEvent):
+            yield key, f"{name} brings no story to hear."
+
+
+def event_faults(scenario: Scenario, removed: Sequence[str] = ()) -> Iterator[Fault]:
+    """Faults of the events in one arm, which has `removed` some of the baseline's."""
+    yield from repeated_names(scenario.events, "events")
+    events: dict[str, BaseEvent] = {event.name: event for event in scenario.events}
+    for event in scenario.events:
+        for key, cause in (
+            *_timing_faults(scenario, event),
+            *_reference_faults(event, events, removed),
+        ):
+            yield Fault(f"events.{event.name}.{key}", cause)
+
+
+def arm_faults(scenario: Scenario, name: str) -> Iterator[Fault]:
+    """Faults of an arm as it is written."""
+    arm, key = scenario.arms[name], f"arms.{name}"
+    if name.casefold() == BASELINE:
+        yield Fault(key, "the scenario itself is the baseline. Give this arm another name.")
+    yield from repeated_names(arm.events, f"{key}.events")
+    known = [event.name for event in scenario.events]
+    for removed in arm.remove:
+        if removed not in known:
+            hint = suggest(removed, known)
+            yield Fault(f"{key}.remove", f"the baseline has no event named {removed}. {hint}")
+        elif any(event.name == removed for event in arm.events):
+            yield Fault(f"{key}.remove", f"{removed} is both removed and replaced. Do only one.")
+
+
+def unshared(baseline: Scenario, arm: Scenario) -> Iterator[Fault]:
+    """What an arm changes that a paired comparison must hold the same."""
+    for key in _SHARED:
+        if attrgetter(key)(baseline) != attrgetter(key)(arm):
+            yield Fault(key, f"all arms share {key}. Set it for the whole scenario, or sweep it.")
+    rosters = [each.network.nodes or each.network.file for each in (baseline, arm)]
+    if baseline.population.file is None and rosters[0] != rosters[1]:
+        yield Fault(
+            "network",
+            "all arms share their people, who here come from the network's file. "
+            "List them in population.file.",
+        )

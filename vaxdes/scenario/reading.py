@@ -1,0 +1,218 @@
+"""Reads tables as people save them: delimited text, workbooks and Parquet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.hints import listing, suggest
+from vaxdes.scenario.cells import Table, heading
+from vaxdes.scenario.documents import read_text
+from vaxdes.scenario.population import MAX_PEOPLE
+from vaxdes.scenario.tables import Frame
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_COLUMNS = 5000
+HEAD_ROWS = 100  # the separator and the header are looked for in these
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_JOINT = "\x1f"
+_COMMENT = r"^\s*[#%]+\s*"
+_CONTROLS = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]"
+
+
+@contextmanager
+def _as(kind: str, name: str, failure: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, failure) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(f"Cannot read {name} as {kind}: {cause}") from error
+
+
+def _separator(text: str, spaces: bool) -> str:
+    """The mark that splits most of the first rows into the same number of cells."""
+    lines = [
+        re.sub(r"\{.*\}", "_", line)
+        for line in text[:1_000_000].split("\n", 10 * HEAD_ROWS)[: 10 * HEAD_ROWS]
+        if line.strip() and not re.match(_COMMENT, line)
+    ]
+
+    def fit(mark: str) -> float:
+        rows = islice(csv.reader(lines, delimiter=mark, skipinitialspace=True), HEAD_ROWS)
+        widths = Counter(map(len, rows))
+        return max((n for width, n in widths.items() if width > 1), default=0) / (
+            widths.total() or 1
+        )
+
+    best = max("\t;|,", key=fit)
+    if spaces and fit(best) < 0.5 and fit(" ") > fit(best):
+        return " "
+    return best if fit(best) > (0 if spaces else 0.25) else ","
+
+
+def _records(name: str, text: str, mark: str) -> pl.Series:
+    """Each row as one string, with `_JOINT` between its cells."""
+    if '"' not in text:
+        lines = pl.Series([text]).str.split("\n").explode()
+        if mark == " ":  # networkx writes a tie's attributes as {'weight': 2}
+            return lines.str.extract_all(r"\{.*\}|\S+").list.join(_JOINT)
+        return lines.str.replace_all(mark, _JOINT, literal=True)
+    text = re.sub(rf'(?m)(?<=[^{mark}\s]")[ ]+(?={re.escape(mark)}|$)', "", text)
+    records: list[str] = []
+    try:
+        for row in csv.reader(
+            io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True
+        ):
+            records.append(_JOINT.join(row))
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, row {len(records) + 1}: a quotation mark is out of place ({error})."
+        ) from error
+    return pl.Series(records, dtype=pl.String)
+
+
+def _delimited(path: Path, spaces: bool, most_rows: int) -> Table:
+    text = read_text(path, MAX_FILE_BYTES)
+    _limit_rows(path.name, text.count("\n") - HEAD_ROWS, most_rows)
+    with _as("a table", path.name, csv.Error):
+        mark = _separator(text, spaces)
+    records = _records(path.name, text, mark)
+    records = records.set(records.str.starts_with("```"), "")
+    if spaces:
+        records = records.str.replace(r"^\s*[#%][#%\s\x1f]*", "#").str.replace(
+            r"[\s\x1f]#[\s\x1f].*", ""
+        )
+    widths = records.str.count_matches(_JOINT, literal=True) + 1
+    widest = int(widths.max() or 1)  # type: ignore[arg-type]
+    if spaces:  # comments may be long, and only one that names the columns is of use
+        widest = int(widths.filter(~records.str.starts_with("#")).max() or 1) + 1  # type: ignore[arg-type]
+    if widest > MAX_COLUMNS or widest * len(records) > MAX_FILE_BYTES // 4:
+        row = (widths.arg_max() or 0) + 1
+        raise InputError(f"{path.name}, row {row}: {widest:,} columns are too many to read.")
+    frame = records.str.split_exact(_JOINT, widest - 1).struct.unnest()
+    return Table(
+        path.name, frame, pl.int_range(1, len(frame) + 1, eager=True), mark == ";", (), widths
+    )
+
+
+def _workbook(path: Path, sheet: str | None) -> Table:
+    import fastexcel
+
+    with _as("a workbook", str(path), fastexcel.FastExcelError):
+        book = fastexcel.read_excel(path)
+        names = [name for name in book.sheet_names if not sheet or heading(name) == heading(sheet)]
+        if not names:
+            raise InputError(
+                f"{path.name} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}"
+            )
+        sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names]
+        used = [each for each in sheets if each.height and each.visible == "visible"] or sheets[:1]
+        if len(used) > 1:
+            raise InputError(
+                f"{path.name} has several sheets: {listing(each.name for each in used)}. "
+                "Name one with the key `sheet`."
+            )
+        frame = used[0].to_polars()
+    return Table(path.name, frame, pl.int_range(1, len(frame) + 1, eager=True))
+
+
+def _parquet(source: Path | Frame, most_rows: int) -> Table:
+    name = source.name if isinstance(source, Path) else "the frame"
+    with _as("Parquet", str(source), pl.exceptions.PolarsError):
+        scan = pl.scan_parquet(source if isinstance(source, Path) else source.content, glob=False)
+        _limit_rows(name, scan.select(pl.len()).collect().item(), most_rows)
+        lists = pl.selectors.list().cast(pl.List(pl.String)).list.join(", ")
+        frame = scan.with_columns(lists).cast(pl.String).collect()
+    return Table(name, frame, pl.int_range(1, len(frame) + 1, eager=True), named=True)
+
+
+def _limit_rows(name: str, rows: int, most: int) -> None:
+    if rows > most:
+        raise InputError(f"{name} has more rows than the limit of {most:,}.")
+
+
+def read_rows(
+    source: Path | Frame,
+    sheet: str | None = None,
+    spaces: bool = False,
+    most_rows: int = MAX_PEOPLE,
+) -> Table:
+    """Every row that is not blank. With `spaces`, those may part cells, and comments start `#`."""
+    if isinstance(source, Frame) or source.suffix.lower() in (".parquet", ".pq"):
+        table = _parquet(source, most_rows)
+    elif source.suffix.lower() in _WORKBOOKS:
+        table = _workbook(source, sheet)
+    else:
+        table = _delimited(source, spaces, most_rows)
+    cells = pl.all().str.replace_all(_CONTROLS, "").str.strip_chars().str.normalize("NFC")
+    frame = table.frame.select(cells).select(pl.all().replace("", None))
+    if frame.width:
+        filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        table = replace(table, frame=frame).where(filled)
+    if table.frame.is_empty() and not table.named:
+        raise InputError(f"{table.name} is empty.")
+    return table
+
+
+def _best_header(table: Table, expect: Collection[str]) -> int | None:
+    """The index of the early row that holds the most of the expected names, if any does."""
+    wanted = {heading(name) for name in expect}
+    rows = table.frame.head(HEAD_ROWS).iter_rows()
+    hits = [len(wanted & {heading(cell) for cell in set(row) if cell}) for row in rows]
+    return hits.index(max(hits)) if any(hits) else None
+
+
+def under_header(table: Table, index: int) -> Table:
+    """The rows below the one at `index`, whose cells name the columns."""
+    cells = table.frame.row(index)
+    body = table.where(table.rows > table.rows[index])
+    last = max(at for at, cell in enumerate(cells) if cell)
+    room = len(cells) if table.widths is None else table.widths[index]
+    columns: dict[str, pl.Series] = {}
+    for at, (cell, column) in enumerate(zip(cells, body.frame, strict=True)):
+        if at >= room:
+            body.refuse(
+                column.is_not_null(),
+                lambda _: f"it has more cells than the {room} of the header. Is a quote missing?",
+            )
+        elif cell or column.count():
+            name = " ".join((cell or f"column {at + 1}").split())
+            columns[f"{name} #{at + 1}" if name in columns else name] = column
+    if body.widths is not None:
+        body.refuse(
+            body.widths <= last, lambda _: f"it has fewer cells than the {last + 1} of the header."
+        )
+    skipped = f"{table.name}: the header is row {table.rows[index]}, and text above it was skipped."
+    notes = (*table.notes, skipped) if index else table.notes
+    return replace(body, frame=pl.DataFrame(columns), notes=notes, named=True)
+
+
+def read_table(
+    source: Path | Frame, sheet: str | None = None, expect: Collection[str] = ()
+) -> Table:
+    """A table with a header and at least one row.
+
+    The header is the early row with the most names from `expect`, or else the first full row.
+    """
+    table = read_rows(source, sheet)
+    if not table.named:
+        filled = table.frame.head(HEAD_ROWS).select(pl.sum_horizontal(pl.all().is_not_null()))
+        counts = filled.to_series().to_list()
+        full = next(at for at, count in enumerate(counts) if count >= 0.75 * max(counts))
+        found = _best_header(table, expect)
+        table = under_header(table, full if found is None else found)
+    if table.frame.is_empty():
+        raise InputError(f"{table.name} has no rows below its header.")
+    first = next(cell for cell in table.frame.row(-1) if cell)
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", first):
+        table.fail(-1, f"'{first}' looks like a summary of the other rows. Delete that row.")
+    return table

@@ -1,0 +1,128 @@
+"""A scenario with copies of all its inputs, so that a results folder can stand alone."""
+
+import hashlib
+import inspect
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from vaxdes.core.errors import InputError
+from vaxdes.scenario.loading import from_data
+from vaxdes.scenario.overrides import anchored, is_input, written
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.tables import Frame
+
+
+class _Input(NamedTuple):
+    name: str
+    content: Path | bytes  # a file or folder to copy, or what to write
+    digest: str
+    function: str = ""
+
+    @property
+    def stored(self) -> str:
+        return f"inputs/{self.digest[:16]}/{self.name}"
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """A file, or those in a folder that are not hidden."""
+    for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        hidden = any(part.startswith(".") for part in each.relative_to(path).parts)
+        if not (hidden or each.is_dir()):
+            yield each
+
+
+def _digest(path: Path) -> str:
+    digests = []
+    try:
+        for each in _files(path):
+            with each.open("rb") as file:
+                digest = hashlib.file_digest(file, "blake2b").hexdigest()
+            digests.append(digest if each == path else each.relative_to(path).as_posix() + digest)
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return hashlib.blake2b("".join(digests).encode()).hexdigest() if path.is_dir() else digests[0]
+
+
+def _function_file(function: Callable[..., Any]) -> bytes:
+    """A Python file that restores a function which was given as an object."""
+    import cloudpickle
+
+    source = ""
+    with suppress(OSError, TypeError):  # an imported function is pickled by its name alone
+        source = "".join(f"# {line}\n" for line in inspect.getsource(function).splitlines())
+    try:
+        pickled = cloudpickle.dumps(function)
+    except Exception as error:  # pickling runs the object's own code
+        raise InputError(f"Cannot store the function {function}: {error}") from error
+    return f"{source}import pickle\n\nfunction = pickle.loads({pickled!r})\n".encode()
+
+
+def _input(value: Any) -> _Input:
+    if isinstance(value, Frame):
+        return _Input("frame.parquet", value.content, value.digest)
+    if isinstance(value, Path):
+        return _Input(value.resolve().name if value.is_dir() else value.name, value, _digest(value))
+    if isinstance(value, str):
+        file, _, function = value.rpartition(":")
+        return _input(Path(file))._replace(function=f":{function}")
+    content = _function_file(value)
+    return _Input("function.py", content, hashlib.blake2b(content).hexdigest(), ":function")
+
+
+def _gathered(scenario: Scenario) -> tuple[dict[str, Any], list[_Input]]:
+    inputs = []
+
+    def swap(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: swap(each, str(name)) for name, each in value.items()}
+        if isinstance(value, list):
+            return [swap(each) for each in value]
+        if key.endswith("name") and isinstance(value, str) and value.startswith("distilled/"):
+            return f"distilled/{swap(Path(value.removeprefix('distilled/')))}"
+        if not is_input(value):
+            return value
+        inputs.append(_input(value))
+        return inputs[-1].stored + inputs[-1].function
+
+    return to_jsonable_python(swap(written(anchored(scenario, Path())))), inputs
+
+
+def portable(scenario: Scenario) -> dict[str, Any]:
+    """What `store` returns, with nothing written. Each path holds a hash of its file's content."""
+    return _gathered(scenario)[0]
+
+
+def fingerprint(scenario: Scenario) -> str:
+    """A hash of the content of every file, frame and function that a scenario names."""
+    digests = sorted(each.digest for each in _gathered(scenario)[1])
+    return hashlib.blake2b("".join(digests).encode(), digest_size=16).hexdigest()
+
+
+def store(scenario: Scenario, folder: Path) -> dict[str, Any]:
+    """Copy every input to `folder`/inputs, and return the scenario as JSON that points there.
+
+    It has only the keys that were set. A model's weights are not copied.
+    """
+    data, inputs = _gathered(scenario)
+    for each in inputs:
+        target = folder / each.stored
+        if isinstance(each.content, bytes):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(each.content)
+            continue
+        for file in list(_files(each.content)):
+            copy = target / file.relative_to(each.content)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(file, copy)
+    return data
+
+
+def restore(data: dict[str, Any], folder: Path) -> Scenario:
+    """The scenario that `store` put in `folder`."""
+    return from_data(data, folder)
