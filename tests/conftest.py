@@ -9,6 +9,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _away_from_the_users_data(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("VAXDES_REPLIES", str(tmp_path_factory.mktemp("replies")))
     monkeypatch.setenv("VAXDES_VERDICTS", str(tmp_path_factory.getbasetemp() / "verdicts"))
     for key in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AZURE_OPENAI_API_KEY"):
         monkeypatch.delenv(key, raising=False)

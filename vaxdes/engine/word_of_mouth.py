@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from vaxdes.core.futures import Future
 from vaxdes.core.ticks import Phase
+from vaxdes.engine.attentive_talk import AttentiveConversation
 from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import Conversation, finish
 from vaxdes.engine.diary import Diary, Slot, length_of
@@ -75,9 +76,9 @@ class WordOfMouth:
         urge, held = world.psychology.urge(world.persona(slot.person), mind, day)
         if held is None or urge <= needed:
             return {}
-        present, ties = [], {}
+        present, ties, minds = [], {}, {}
         for person, future in futures.items():
-            mind = await future
+            mind = minds[person] = await future
             ties[person] = tuple(
                 (other, world.network.weight(person, other) or _STRANGER)
                 for other in futures
@@ -86,4 +87,7 @@ class WordOfMouth:
             trust = sum(mind.trust.get(*tie) for tie in ties[person]) / len(ties[person])
             present.append(world.participant(person, mind, held.story, trust, day))
         occasion = Occasion(slot.name, slot.key, day)
-        return await Conversation(world, occasion, end, held, present, ties).hold()
+        talk = (world, occasion, end, held, present, ties)
+        if world.scenario.attention:
+            return await AttentiveConversation(*talk, minds).hold()
+        return await Conversation(*talk).hold()

@@ -80,7 +80,7 @@ class Scenario(StudyKeys):
     social: Social | None = None
     """A social platform. `{}` gives the default one."""
     attention: Attention | None = None
-    """Who engages with what they are shown or told. A platform turns it on too."""
+    """Who engages with what they are shown or told. A platform's feed is gated even without it."""
     events: list[Event] = Field(max_length=1000)
     arms: dict[Name, Arm] = {}
     model: Model = Model()

@@ -43,6 +43,8 @@ class LanguageModel:
         messages, schema = self.prompter.messages(question), question.schema(wording)
         who = "anyone" if self._settings.reuse else f"{question.person}/{occasion.name}"
         sample = f"{self._replicate}/{question.name}/{who}/{question.turn}"
+        if question.lasting:
+            sample = f"{question.name}/{occasion.name}"
         max_tokens, logprobs = question.max_tokens, question.wants_probabilities(wording)
         for attempt in range(1, (question.attempts or self._settings.attempts) + 1):
             if attempt == 2:

@@ -79,6 +79,7 @@ class Question(ABC, Generic[A]):
 
     name: ClassVar[str]
     tier: ClassVar[Tier]
+    lasting: ClassVar[bool] = False  # its occasion hashes all it asks, so replicates share a reply
     max_tokens: int
     attempts: int | None = None  # set if it has a tighter budget than the scenario's
 

@@ -10,6 +10,7 @@ from vaxdes.gateway.calls import Reply, Token
 from vaxdes.thinking.question import Unusable
 
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL | re.IGNORECASE)
+_PLUS = re.compile(r'((?<!\\)":\s*)\+(?=\d)')  # models write +1, which JSON does not allow
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?:\.0+)?")
 
 
@@ -45,6 +46,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_conflicts, strict=False)
 def find_object(text: str, key: str) -> dict[str, Any]:
     """The one JSON object that has `key`, wherever it is: alone, in a fence or among prose."""
     found: list[dict[str, Any]] = []
+    text = _PLUS.sub(r"\1", text)
     position = text.find("{")
     while position >= 0:
         try:

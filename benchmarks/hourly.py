@@ -1,0 +1,164 @@
+"""The shipped rumor scenario on `rules`, against a Mesa model that steps everyone every hour.
+
+The Mesa model calls vaxdes's own psychology and persuasion, so the rules are the same, and it
+keeps the same records. Its draws come from one shared generator, which is cheaper than keyed
+draws. Both start from a society that is already built.
+"""
+
+import asyncio
+import time
+from pathlib import Path
+
+import mesa
+
+import vaxdes
+from vaxdes.core.garbage import rare_collections
+from vaxdes.core.luck import Luck
+from vaxdes.engine.run import simulate
+from vaxdes.results import layouts
+from vaxdes.results.log import Log
+from vaxdes.society.mind import Impression, Mind
+from vaxdes.society.psychology import Psychology, position_of
+from vaxdes.society.society import build_society
+from vaxdes.society.story import stories_of
+from vaxdes.thinking.question import Participant, Scene
+from vaxdes.thinking.rules import Persuasion
+from vaxdes.thinking.thinker import thinker_for
+
+RUMOR = Path(__file__).parents[1] / "scenarios" / "rumor.yaml"
+
+
+class Person(mesa.Agent):
+    def __init__(self, model, persona, ties):
+        super().__init__(model)
+        self.persona, self.ties, self.mind = persona, ties, Mind(persona.initial_opinion)
+
+    def step(self):
+        if self.mind.stories and self.random.random() < self.model.chance and self.ties:
+            self.model.chance_to_talk(self)
+
+    def view(self, story, trust):
+        opinion, held = self.mind.opinion, self.mind.stories.get(story.name)
+        position, belief = position_of(opinion, held), held and held.belief
+        return Participant(self.persona.person, self.persona, opinion, position, trust, (), belief)
+
+
+class Town(mesa.Model):
+    def __init__(self, scenario, society):
+        super().__init__(rng=scenario.seed)
+        self.scenario, self.settings, self.log = scenario, scenario.conversation, Log()
+        self.psychology = Psychology(scenario.conversation, scenario.stories)
+        self.persuasion, self.stories = Persuasion(scenario.rules), stories_of(scenario.events)
+        self.chance, self.day = self.settings.chances_per_day / 24, 0.0
+        network, self.people = society.network, []
+        for person in range(society.people.size):
+            span = slice(network.starts[person], network.starts[person + 1])
+            ties = zip(
+                network.neighbors[span].tolist(), network.weights[span].tolist(), strict=True
+            )
+            self.people.append(Person(self, society.people.persona(person), dict(ties)))
+
+    def uniform(self, _):
+        return self.random.random()
+
+    def run(self, activation):
+        for hour in range(24 * self.scenario.days):
+            self.day = hour / 24
+            for event in self.scenario.events:
+                if event.day == self.day:
+                    self.release(self.stories[event.name], event.reach)
+            getattr(self.agents, activation)("step")
+
+    def release(self, story, reach):
+        for person in self.random.sample(self.people, round(reach * len(self.people))):
+            me = person.view(story, person.persona.trust[story.source])
+            self.move(me, story, self.day, story.stance, story.source)
+
+    def chance_to_talk(self, person):
+        urge, held = self.psychology.urge(person.persona, person.mind, self.day)
+        if not urge:
+            return
+        wanted = 1
+        if self.random.random() < self.settings.group_share:
+            wanted = self.random.randint(2, self.settings.group_size - 1)
+        others = set(self.random.choices(list(person.ties), person.ties.values(), k=wanted))
+        if self.random.random() < urge * (0.5 + 0.5 * max(map(person.ties.get, others))):
+            self.talk([person.persona.person, *others], held)
+
+    def talk(self, numbers, held):
+        story, talks = held.story, self.log.table(layouts.CONVERSATIONS)
+        name, present, ties, seats = str(len(talks)), [], [], []
+        for number in numbers:
+            person = self.people[number]
+            ties.append(tuple((n, person.ties.get(n, 0.5)) for n in numbers if n != number))
+            trust = sum(person.mind.trust.get(*tie) for tie in ties[-1]) / len(ties[-1])
+            present.append(person.view(story, trust))
+        talks.add(
+            name, story.name, self.day, self.day, "completed", numbers[0], len(numbers), "rules"
+        )
+        for turn in range(self.settings.rounds):
+            seats.append(turn % len(numbers))
+            line = self.persuasion.line(Scene(story, present), seats[-1], turn, self)
+            for receiver, _ in ties[line.seat]:
+                row = (name, turn + 1, numbers[line.seat], receiver, line.text, "rules")
+                self.log.table(layouts.MESSAGES).add(*row)
+            if line.ends and turn:
+                break
+        for seat, me in enumerate(present):
+            heard = [present[other].position for other in seats if other != seat]
+            partner = ",".join(str(other) for other, _ in ties[seat])
+            position = sum(heard) / len(heard)
+            self.move(me, story, held.released, position, partner, name, numbers[0], ties[seat])
+
+    def move(self, me, story, released, position, partner, talk=None, teller=None, others=()):
+        person = self.people[me.person]
+        impact, reason = self.persuasion.impact(me, story, position, talk is None, self)
+        if story.name not in person.mind.stories:
+            self.log.table(layouts.HEARINGS).add(self.day, me.person, story.name, teller)
+        felt = (impact, reason, me.trust, partner, position, "rules", talk, teller, others)
+        impression = Impression(story, released, *felt)
+        mind = person.mind = self.psychology.impressed(
+            person.mind, me.opinion, self.day, impression
+        )
+        self.log.table(layouts.UPDATES).add(
+            *(self.day, me.person, talk, impact, me.trust, me.opinion, mind.opinion, reason),
+            *(story.name, story.concern, mind.stories[story.name].belief, partner, position),
+            *(talk is None, 0.0, mind.steps, "rules"),
+        )
+
+
+def simulated(scenario, society):
+    """The log of one run on `rules`."""
+    luck, log = Luck(scenario.seed, 0), Log()
+    asyncio.run(simulate(scenario, society, luck, thinker_for(scenario, luck, log, None), log))
+    return log
+
+
+def stepped(scenario, society, activation):
+    town = Town(scenario, society)
+    town.run(activation)
+    return town.log
+
+
+def timed(make_log, *arguments):
+    """Seconds until every table is in columns, and the tables."""
+    began = time.perf_counter()
+    with rare_collections():
+        tables = {name: t.scan().collect() for name, t in make_log(*arguments).tables.items()}
+    return time.perf_counter() - began, tables
+
+
+def measure(short: bool) -> dict[str, float]:
+    scenario = vaxdes.load(RUMOR, {"population.size": 500 if short else 100_000})
+    society = build_society(scenario, Luck(scenario.seed, 0))
+    ours, tables = timed(simulated, scenario, society)
+    figures = {"seconds": ours, "conversations": tables["conversations"].height}
+    for activation in ("shuffle_do", "do"):
+        theirs, tables = timed(stepped, scenario, society, activation)
+        figures[f"speedup_over_mesa_{activation}"] = theirs / ours
+    figures["mesa_conversations"] = tables["conversations"].height
+    return figures
+
+
+if __name__ == "__main__":
+    print(measure(short=False))

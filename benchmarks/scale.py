@@ -1,0 +1,79 @@
+"""A million people: a small rumor among them, and a million conversations.
+
+Each case runs in a process of its own, so that its peak memory is its own.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+
+import polars as pl
+
+import vaxdes
+from benchmarks.hourly import simulated, timed
+from vaxdes.core.luck import Luck
+from vaxdes.society.society import build_society
+
+
+def rumor(size, first_hearers):
+    event = vaxdes.Rumor(name="rumor", day=2, count=first_hearers, text="It harms fertility.")
+    return vaxdes.Scenario(population={"size": size}, events=[event], seed=4171)
+
+
+def simulation_alone(size, first_hearers):
+    scenario = rumor(size, first_hearers)
+    began = time.perf_counter()
+    society = build_society(scenario, Luck(scenario.seed, 0))
+    set_up = time.perf_counter() - began
+    runs = [timed(simulated, scenario, society) for _ in range(3)]
+    seconds, tables = min(runs, key=lambda run: run[0])
+    return {"set_up": set_up, "seconds": seconds, "touched": tables["hearings"].height}
+
+
+def whole_run(size, first_hearers):
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        study = vaxdes.run(rumor(size, first_hearers), out=f"{folder}/out", progress=False)
+        seconds = time.perf_counter() - began
+        talks = study.scan("conversations").select(pl.len()).collect().item()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    gigabytes = peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
+    return {"seconds": seconds, "conversations": talks, "gigabytes": gigabytes}
+
+
+def networkx_graph(size):
+    import networkx
+
+    began = time.perf_counter()
+    networkx.watts_strogatz_graph(size, 8, 0.1, seed=1)
+    return {"seconds": time.perf_counter() - began}
+
+
+def apart(case, *arguments):
+    command = [sys.executable, "-m", "benchmarks.scale", case.__name__, *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def measure(short: bool) -> dict[str, float]:
+    if short:
+        return {"small_rumor_people_touched": simulation_alone(50_000, 40)["touched"]}
+    few, many = apart(simulation_alone, 10_000, 440), apart(simulation_alone, 10**6, 440)
+    quiet, busy = apart(whole_run, 10**6, 440), apart(whole_run, 10**6, 150_000)
+    return {
+        "small_rumor_people_touched": many["touched"],
+        "small_rumor_time_ratio": many["seconds"] / few["seconds"],
+        "small_rumor_whole_run_seconds": quiet["seconds"],
+        "small_rumor_gigabytes": quiet["gigabytes"],
+        "set_up_over_networkx": many["set_up"] / apart(networkx_graph, 10**6)["seconds"],
+        **{f"busy_{name}": value for name, value in busy.items()},
+    }
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        print(json.dumps(globals()[sys.argv[1]](*map(int, sys.argv[2:]))))
+    else:
+        print(measure(short=False))
