@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import orjson
@@ -17,15 +17,13 @@ from vaxdes.report import words
 from vaxdes.report.chart import THEME
 from vaxdes.report.sections import Section, build_sections
 from vaxdes.report.view import View
+from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import replacing
-
-if TYPE_CHECKING:
-    from vaxdes.results.results import Results
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_report(results: "Results", path: str | PathLike[str]) -> Path:
+def write_report(results: Results, path: str | PathLike[str]) -> Path:
     """Write the report of these results. It makes no model call."""
     view = View(results)
     template = _environment().get_template("page.html")

@@ -38,6 +38,13 @@ def tooltip(frame: pl.DataFrame) -> list[Spec]:
     ]
 
 
+def slider(days: Sequence[int]) -> tuple[Spec, str]:
+    """A control for evenly spaced days, and the expression for the day that it is on."""
+    step, last = days[1], days[-1]
+    bind = {"input": "range", "min": 0, "max": step * (len(days) - 1), "step": step, "name": "Day"}
+    return {"name": "today", "value": bind["max"], "bind": bind}, f"min(today, {last})"
+
+
 def _labels(frame: pl.DataFrame) -> Spec:
     scale = {"domain": frame["label"].unique(maintain_order=True).to_list(), "paddingInner": 0.3}
     axis = {"title": None, "labelLimit": 150, "labelColor": INK, "labelPadding": 10}

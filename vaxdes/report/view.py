@@ -2,34 +2,39 @@
 
 from functools import cached_property
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from vaxdes.report.words import Unit, count, unit_of
+from vaxdes.core.errors import InputError
+from vaxdes.report.privacy import SMALL_CELL
+from vaxdes.report.words import Unit, count, number, unit_of
+from vaxdes.results.results import Results
 from vaxdes.scenario.overrides import resolve_arm
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import BASELINE
+from vaxdes.studies.checkup.verdicts import verdict_for
 
-if TYPE_CHECKING:
-    from vaxdes.results.results import Results
-
-SMALL_CELL = 10  # figures on fewer people than this are held back
 PALETTE = ("#0b7a75", "#7a4fb5", "#c77700", "#c2417a", "#2f6fd0", "#5f8a1c", "#8a5a3c", "#1aa3c4")
 GRAY = "#7d8794"
-_SAMPLED_PEOPLE = 20_000
+SAMPLED_PEOPLE = 20_000
+_DRAWN_ARMS = 6
 
 
 class View:
     """`arms` has the reference first, and `others` the arms that have effects against it."""
 
-    def __init__(self, results: "Results") -> None:
+    small_cell = SMALL_CELL
+
+    def __init__(self, results: Results) -> None:
+        if results.manifest.command == "sweep":
+            raise InputError("A sweep has no report. `vaxdes export` writes its table.")
         self.results, self.manifest, self.scenario = results, results.manifest, results.scenario
         self.compares = "effects" in results.names and len(results.arms) > 1
         self.against = self.manifest.against if self.compares else results.arms[0]
         self.others = [arm for arm in results.arms if arm != self.against]
         self.arms = [self.against, *self.others]
+        self.drawn = self.arms[:_DRAWN_ARMS]  # those that get charts of their own
         self.other_colors = dict(zip(self.others, cycle(PALETTE), strict=False))
         self.colors = {self.against: GRAY if self.others else PALETTE[0]} | self.other_colors
         self.reference = "doing nothing" if self.against == BASELINE else self.against
@@ -65,7 +70,7 @@ class View:
 
     @cached_property
     def _taken(self) -> int:
-        return min(max(_SAMPLED_PEOPLE // self.size, 1), self.replicates)
+        return min(max(SAMPLED_PEOPLE // self.size, 1), self.replicates)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -81,11 +86,37 @@ class View:
         """Each arm as a scenario of its own."""
         return {arm: resolve_arm(self.scenario, arm) for arm in self.arms}
 
+    @cached_property
+    def checkup(self) -> dict[str, Any] | None:
+        """The model's check-up: the one known when the study ran, or else one made since."""
+        if self.manifest.checkup or self.manifest.fallback:
+            return self.manifest.checkup
+        return verdict_for(self.scenario)
+
+    @property
+    def calibration(self) -> str:
+        """A sentence on the fit to data, if there was one."""
+        if (fit := self.scenario.calibration.fitted) is None:
+            return ""
+        if fit.error is None:
+            return f"Calibrated to {fit.data}, with no data held out to test the fit."
+        rivals = {"no change": fit.no_change_error, "a trend": fit.trend_error}
+        beside = [
+            f"{number(error)} for {name}" for name, error in rivals.items() if error is not None
+        ]
+        against = f", beside {' and '.join(beside)}" if beside else ""
+        return (
+            f"Calibrated to {fit.data}. The error on held-out data is {number(fit.error)}{against}."
+        )
+
     @property
     def credit(self) -> str:
         """Goes on every chart that leaves the report."""
         runs = count(self.replicates, "replicate")
         return f"Simulated by vaxdes with the model {self.manifest.model}, {runs}. No forecast."
+
+    def titled(self, title: str, arm: str) -> str:
+        return f"{title}: {arm}" if self.others else title
 
     def unit(self, metric: str) -> Unit:
         return unit_of(metric, self.scenario.currency)
@@ -93,4 +124,4 @@ class View:
     def days(self, most: int) -> list[int]:
         """Evenly spaced days, with the first and the last."""
         last = self.scenario.days
-        return sorted({*np.arange(0, last, -(-last // most)).tolist(), last})
+        return [*range(0, last, -(-last // most)), last]

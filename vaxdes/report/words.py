@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import polars as pl
+
 from vaxdes.results.metrics import COSTS, is_rate
 
 MINUS = "\N{MINUS SIGN}"
@@ -14,7 +16,19 @@ _NAMES = {
     "uptake": "Vaccinated",
     "definitely_rate": 'Polled as "definitely"',
     "real_doses": "Doses in the real population",
+    "exposure": "Saw a post",
+    "rumor_exposure": "Saw the rumor posted",
+    "rumor_views": "Rumor views per person",
+    "cascade_size": "Largest cascade",
+    "cascade_depth": "Deepest cascade",
+    "follow_assortativity": "Likeness of follows",
     "real_cost": "Cost in the real population",
+}
+_NOUNS = {
+    "uptake": "the share vaccinated",
+    "definitely_rate": 'the share who say "definitely"',
+    "exposure": "the share who saw a post",
+    "rumor_exposure": "the share who saw the rumor posted",
 }
 
 
@@ -22,6 +36,7 @@ class Unit(NamedTuple):
     """How a metric is shown: multiplied by `scale`, as a `level` or as a `change`."""
 
     name: str
+    noun: str  # within a sentence
     scale: float
     level: str
     change: str
@@ -29,13 +44,14 @@ class Unit(NamedTuple):
 
 def unit_of(metric: str, currency: str) -> Unit:
     name = _NAMES.get(metric) or metric.replace("_", " ").capitalize()
-    if metric.startswith("reach_"):
-        name = f"Heard: {metric.removeprefix('reach_')}"
+    noun = _NOUNS.get(metric, name.lower())
+    if (story := metric.removeprefix("reach_")) != metric:
+        name, noun = f"Heard: {story}", f"the share who have heard {story}"
     if is_rate(metric):
-        return Unit(name, 100, "% of people", "percentage points")
+        return Unit(name, noun, 100, "% of people", "percentage points")
     if metric in ("mean_opinion", "polarization") or metric.startswith("shift_"):
-        return Unit(name, 1, f"scale of {MINUS}1 to +1", f"scale of {MINUS}1 to +1")
-    return Unit(name, 1, *[currency if metric in COSTS else ""] * 2)
+        return Unit(name, noun, 1, f"scale of {MINUS}1 to +1", f"scale of {MINUS}1 to +1")
+    return Unit(name, noun, 1, *[currency if metric in COSTS else ""] * 2)
 
 
 def number(value: float | None, signed: bool = False, digits: int = 2) -> str:
@@ -75,3 +91,8 @@ def cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return number(value, digits=3) if isinstance(value, int | float | None) else str(value)
+
+
+def clipped(text: pl.Expr, limit: int) -> pl.Expr:
+    cut = text.str.head(limit) + "\N{HORIZONTAL ELLIPSIS}"
+    return pl.when(text.str.len_chars() > limit).then(cut).otherwise(text)

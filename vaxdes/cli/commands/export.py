@@ -1,0 +1,43 @@
+"""`vaxdes export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from vaxdes.cli.options import ResultsFolder
+from vaxdes.cli.output import say
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def export(
+    folder: ResultsFolder,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="FILE.xlsx, or a folder for CSV.  [default: beside DIR]"),
+    ] = None,
+    format: Annotated[
+        Literal["csv", "xlsx"] | None, typer.Option(help="By default csv, unless --out is .xlsx.")
+    ] = None,
+    respondents: Annotated[
+        bool, typer.Option(help="Without them: totals only, and small groups held back.")
+    ] = True,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this table. Repeatable.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier files.")] = False,
+) -> None:
+    """Write a study's tables as CSV files or as one workbook."""
+    from vaxdes.report.export import export as write
+    from vaxdes.results.results import Results
+
+    results = Results.open(folder)
+    ending = ("" if respondents else "-totals") + (".xlsx" if format == "xlsx" else "-csv")
+    out = out or folder.resolve().with_name(folder.resolve().name + ending)
+    files = write(results, out, format, respondents, table, overwrite)
+    say(f"Wrote {out}" if files == [out] else f"Wrote {len(files)} files to {out}")
+    if respondents and results.scenario.population.file is not None:
+        say("Some tables hold respondents' rows. --no-respondents makes a form to share.")

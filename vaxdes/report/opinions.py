@@ -1,0 +1,50 @@
+"""Opinions on past days, rebuilt from the `updates` table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vaxdes.core.luck import Floats, Ints
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.vocabulary import OPPOSE_BELOW, SUPPORT_ABOVE
+from vaxdes.society.mind import Mind
+from vaxdes.society.psychology import Psychology
+
+STANCES = {
+    "firmly opposed": "#b4500f",
+    "opposed": "#eba36a",
+    "undecided": "#d5d9de",
+    "supportive": "#7fb0dc",
+    "firmly supportive": "#1f5f9e",
+}
+_FIRM = 0.6
+
+
+def stance_of(opinions: Floats) -> Ints:
+    """Each opinion's place in `STANCES`."""
+    against = (opinions < -_FIRM).astype(np.int64) + (opinions < OPPOSE_BELOW)
+    return 2 - against + (opinions > SUPPORT_ABOVE) + (opinions > _FIRM)
+
+
+def opinions_on(
+    days: Sequence[int], people: pl.DataFrame, updates: pl.DataFrame, scenario: Scenario
+) -> Floats:
+    """Days by people, as each day begins. `people` and `updates` are of one arm."""
+    key = ["replicate", "person"]
+    seats = people.select(key).with_row_index("seat")
+    theirs = updates.select(*key, "time", "after").join(seats, key, maintain_order="left")
+    time = theirs["time"].to_numpy()
+    shows_on = np.searchsorted(days, np.minimum(np.floor(time) + 1, scenario.days))
+    # Each cell gets its person's latest update. Updates are in order, and 0 stands for none.
+    latest = np.zeros((len(days) + 1, people.height), np.int64)
+    np.maximum.at(latest, (shows_on, theirs["seat"].to_numpy()), np.arange(1, theirs.height + 1))
+    latest = np.maximum.accumulate(latest[:-1])
+    initial: Any = people["initial_opinion"].to_numpy()
+    after: Any = np.where(latest, np.append(0, theirs["after"].to_numpy())[latest], initial)
+    minds = Mind(after, np.append(0, time)[latest])  # type: ignore[arg-type]
+    on: Any = np.array(days)[:, None]
+    return np.asarray(
+        Psychology(scenario.conversation, scenario.stories).opinion(minds, initial, on)
+    )

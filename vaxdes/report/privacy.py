@@ -1,0 +1,32 @@
+"""What is held back from anything that leaves the analyst's hands."""
+
+import polars as pl
+
+from vaxdes.results.results import Results
+
+SMALL_CELL = 10  # figures on fewer people than this are held back
+
+
+def held_back(results: Results) -> pl.DataFrame:
+    """Each `arm` and `group` whose figures are not shown.
+
+    The groups that split one column add up to everyone. So if the small ones among them hold too
+    few people even together, the next smallest is held back too, or they could be subtracted out.
+    """
+    against, versus, people = results.manifest.against, pl.col("versus"), pl.col("people")
+    column = pl.lit("")
+    if isinstance(results.scenario.subgroups, list):
+        column = pl.col("group").str.split(": ").list.first()
+    family = ["arm", pl.when(versus.is_null()).then(column)]
+    small = (people > 0) & (people < SMALL_CELL)
+    in_small = people.filter(small).sum().over(family)
+    next_smallest = pl.when(people >= SMALL_CELL).then(people).rank("ordinal").over(family) == 1
+    return (
+        results.scan("subgroups")
+        .filter(versus.is_null() | (versus == against), day=0)
+        .group_by("arm", "group", "versus", maintain_order=True)
+        .agg(people.mean())
+        .filter(small | (next_smallest & (in_small > 0) & (in_small < SMALL_CELL)))
+        .select("arm", "group")
+        .collect()
+    )

@@ -1,0 +1,207 @@
+"""The first screen: the question, and what each option does, for someone with one minute."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from vaxdes.report.sections import Content
+from vaxdes.report.view import View
+from vaxdes.report.words import number, percent, roughly, span
+from vaxdes.results.effects import IDENTICAL
+from vaxdes.results.metrics import is_rate
+from vaxdes.scenario.calibration import RAW
+from vaxdes.scenario.events import StoryEvent
+
+TITLE, ORDER, TABLES = "Briefing", 0, ()
+
+Row = dict[str, Any]
+
+_IN_SENTENCES, _IN_TABLE = 5, 12  # as many arms as fit on one page
+
+
+class Figure(NamedTuple):
+    """A cell of the table: a number, lines in small print, and whether the sign is certain."""
+
+    value: str
+    details: list[str]
+    sure: bool = True
+
+
+def build(view: View) -> Content:
+    metric = view.scenario.outcome.metric
+    if not view.compares:
+        return _single(view)
+    shown = [metric, *(["support_rate"] if not is_rate(metric) else []), "uptake"]
+    effects = view.table("effects").filter(pl.col("metric").is_in(shown), day=view.day)
+    by_arm = effects.rows_by_key(["arm", "metric"], named=True, unique=True, include_key=True)
+    sign = view.scenario.outcome.sign
+    outcomes = view.table("outcomes").filter(pl.col("arm") != view.against)
+    ranked = outcomes.sort(-sign * pl.col("effect"), "arm").to_dicts()
+    ends = [row[end] or 0 for row in ranked[:_IN_TABLE] for end in ("effect", "low", "high")]
+    least, most = min([0, *ends]), max([0, *ends])
+
+    def place(value: float | None) -> float | None:
+        return None if value is None else 5 + 90 * (value - least) / (most - least or 1)
+
+    options = [
+        {
+            "arm": row["arm"],
+            "figures": {
+                view.unit(each).name: _figure(view, by_arm.get((row["arm"], each)))
+                for each in shown
+            }
+            | {"Extra cost": _cost(view, row)},
+            "places": [place(each) for each in (0, row["low"], row["effect"], row["high"])],
+            "said": _said(view, row) if len(ranked) <= _IN_SENTENCES else "",
+        }
+        for row in ranked[:_IN_TABLE]
+    ]
+    return {
+        "answer": [_answer(view, ranked), _course(view, metric)],
+        "options": options,
+        "left_out": len(ranked) - len(options),
+        "varied": _varied(view, ranked),
+    }
+
+
+def _single(view: View) -> Content:
+    metrics = dict.fromkeys((view.scenario.outcome.metric, "support_rate", "oppose_rate", "uptake"))
+    measured = [metric for metric in metrics if metric in view.table("metrics").columns]
+    levels = {}
+    for metric in list(dict.fromkeys([*measured, "mean_opinion"])):
+        first, last = _levels(view, metric)
+        details = [f"from {_level(metric, first)} on day 0"]
+        if is_rate(metric) and first is not None and last is not None:
+            details.append(f"{roughly((last - first) * _population(view), True)} people")
+        levels[view.unit(metric).name] = Figure(_level(metric, last), details)
+    if cost := _levels(view, "cost")[1]:
+        levels["Cost"] = Figure(_money(view, cost * _population(view) / view.size), [])
+    events = view.settings[view.against].events
+    heard = {
+        event.name: _levels(view, f"reach_{event.name}")[1]
+        for event in events[:_IN_TABLE]
+        if isinstance(event, StoryEvent)
+    }
+    caution = "This is one arm alone, so it shows what happened and not what any event caused."
+    quiet = "The scenario has no events, so no one talked and no opinion moved."
+    return {
+        "answer": [_course(view, measured[0]), caution if events else quiet],
+        "levels": levels,
+        "events": [(event, heard.get(event.name)) for event in events[:_IN_SENTENCES]],
+        "left_out": max(len(events) - _IN_SENTENCES, 0),
+    }
+
+
+def _population(view: View) -> int:
+    return view.scenario.real_population or view.size
+
+
+def _money(view: View, amount: float) -> str:
+    return f"{view.scenario.currency}\N{NO-BREAK SPACE}{roughly(amount)}"
+
+
+def _levels(view: View, metric: str) -> tuple[float | None, float | None]:
+    """The reference arm's mean on day 0 and on the outcome's day."""
+    rows = view.table("metrics").filter(arm=view.against)
+    first, last = (rows.filter(day=day)[metric].to_frame().mean().item() for day in (0, view.day))
+    return first, last
+
+
+def _level(metric: str, value: float | None) -> str:
+    return percent(value) if is_rate(metric) else number(value)
+
+
+def _amount(metric: str, effect: float, signed: bool = False) -> str:
+    return f"{number(100 * effect, signed)} points" if is_rate(metric) else number(effect, signed)
+
+
+def _course(view: View, metric: str) -> str:
+    first, last = (_level(metric, each) for each in _levels(view, metric))
+    course = f"stays at {last} to" if first == last else f"goes from {first} to {last} by"
+    sentence = f"{view.unit(metric).noun} {course} day {view.day}."
+    if view.compares:
+        when = "If nothing is done" if view.reference != view.against else f"With {view.against}"
+        return f"{when}, {sentence}"
+    return sentence[0].upper() + sentence[1:]
+
+
+def _figure(view: View, row: Row | None) -> Figure:
+    if row is None:
+        return Figure(number(None), [], False)
+    if row["verdict"] == IDENTICAL:
+        return Figure("no change", [], False)
+    metric, low, high = row["metric"], row["low"], row["high"]
+    details = [span(low, high, view.unit(metric).scale)]
+    if is_rate(metric):
+        details.append(f"{roughly(row['effect'] * _population(view), True)} people")
+    return Figure(_amount(metric, row["effect"], True), details, _is_clear(row))
+
+
+def _cost(view: View, row: Row) -> Figure:
+    cost = row["extra_cost"] if row["real_cost"] is None else row["real_cost"]
+    if not cost:
+        return Figure("none stated", [], False)
+    details = []
+    if row["cost_per_dose"] is not None:
+        low, high = (roughly(row[f"cost_per_dose_{end}"]) for end in ("low", "high"))
+        details = [f"{roughly(row['cost_per_dose'])} per extra dose", f"{low} to {high}"]
+    return Figure(_money(view, cost), details)
+
+
+def _is_clear(row: Row) -> bool:
+    return row["low"] is not None and (row["low"] > 0 or row["high"] < 0)
+
+
+def _moves(view: View, row: Row) -> str:
+    verb = "raises" if row["effect"] > 0 else "lowers"
+    return f"{verb} {view.unit(row['metric']).noun} by {_amount(row['metric'], abs(row['effect']))}"
+
+
+def _said(view: View, row: Row) -> str:
+    """One arm's effect, in sentences."""
+    metric, noun = row["metric"], view.unit(row["metric"]).noun
+    if row["verdict"] == IDENTICAL:
+        return f"It changes nothing: every run is the same as with {view.reference}."
+    if row["low"] is None:
+        return f"Too few runs changed ({row['changes']} of {row['replicates']}) to estimate its effect on {noun}."
+    if not _is_clear(row):
+        return f"Its effect on {noun} cannot be told apart from {view.reference}."
+    said = f"It {_moves(view, row)}"
+    if is_rate(metric):
+        few, many = sorted(abs(row[end]) * _population(view) for end in ("low", "high"))
+        said += f": about {roughly(abs(row['people']))} people, and probably {roughly(few)} to {roughly(many)}"
+    worth = {"may be worthwhile": " That may be worthwhile.", None: ""}
+    return f"{said}." + worth.get(row["worth"], f" That is {row['worth']}.")
+
+
+def _answer(view: View, ranked: list[Row]) -> str:
+    sign, noun = view.scenario.outcome.sign, view.unit(view.scenario.outcome.metric).noun
+    helping = [row for row in ranked if _is_clear(row) and row["effect"] * sign > 0]
+    if len(ranked) == 1 and _is_clear(ranked[0]):
+        helping = ranked
+    if not helping:
+        if all(row["low"] is None for row in ranked):
+            return (
+                f"Too few runs changed to estimate any effect on {noun}. More replicates may tell."
+            )
+        return f"No option clearly {'raises' if sign > 0 else 'lowers'} {noun}, against {view.reference}."
+    best = helping[0]
+    name = f"\N{LEFT DOUBLE QUOTATION MARK}{best['arm']}\N{RIGHT DOUBLE QUOTATION MARK}"
+    answer = f"Against {view.reference}, the option {name} {_moves(view, best)}."
+    if len(ranked) > 1:
+        answer += f" It came out best in {best['best_share']:.0%} of the runs."
+    return answer
+
+
+def _varied(view: View, ranked: list[Row]) -> str:
+    """How the leading arm's effect differs under the study's variants."""
+    if "variation" not in view.results.names or not ranked:
+        return ""
+    arm, metric = ranked[0]["arm"], ranked[0]["metric"]
+    effects = dict(view.table("variation").filter(arm=arm).select("variant", "effect").iter_rows())
+    if view.scenario.calibration.fitted and RAW in effects:
+        return f"Before calibration, the effect of {arm} was {_amount(metric, effects[RAW], True)}."
+    low, high = (_amount(metric, end(effects.values()), True) for end in (min, max))
+    return (
+        f"Across {len(effects)} models and wordings, the effect of {arm} runs from {low} to {high}."
+    )

@@ -1,0 +1,100 @@
+"""The primary outcome by subgroup, and the change of opinion by concern."""
+
+import polars as pl
+
+from vaxdes.report import plots
+from vaxdes.report.chart import Chart
+from vaxdes.report.privacy import held_back
+from vaxdes.report.sections import Content
+from vaxdes.report.trajectories import effects_of
+from vaxdes.report.view import View
+from vaxdes.results.groups import REACHED, REST
+
+TITLE, ORDER, TABLES = "Who moved", 20, ("subgroups",)
+
+_SHOWN = ("support_rate", "mean_opinion", "uptake")
+_POINTS = 400  # in one chart
+
+
+def build(view: View) -> Content | None:
+    hidden = held_back(view.results)
+    measured = view.results.scan("subgroups").collect_schema().names()
+    metrics = [m for m in dict.fromkeys((view.scenario.outcome.metric, *_SHOWN)) if m in measured]
+    moves = (_effects if view.compares else _changes)(view, metrics, hidden)
+    by_metric = {m: _forest(view, m, moves.filter(metric=m)) for m in metrics if moves.height}
+    charts = {f"subgroups_{metric}": chart for metric, chart in by_metric.items()}
+    if concerns := _concerns(view):
+        charts["concerns"] = concerns
+    if not charts and not hidden.height:
+        return None
+    return {
+        "charts": charts,
+        "choices": {view.unit(metric).name: [chart] for metric, chart in by_metric.items()},
+        "hidden": hidden["group"].n_unique(),
+    }
+
+
+def _effects(view: View, metrics: list[str], hidden: pl.DataFrame) -> pl.DataFrame:
+    return (
+        view.results.scan("subgroup_effects")
+        .filter(pl.col("metric").is_in(metrics), day=view.day)
+        .collect()
+        .join(hidden, ["arm", "group"], "anti", maintain_order="left")
+    )
+
+
+def _changes(view: View, metrics: list[str], hidden: pl.DataFrame) -> pl.DataFrame:
+    """With nothing to compare with, the change since day 0."""
+    none = pl.lit(None, pl.Float64)
+    return (
+        view.results.scan("subgroups")
+        .filter(pl.col("day").is_in([0, view.day]), pl.col("versus").is_null())
+        .group_by("arm", "replicate", "group", maintain_order=True)
+        .agg(*(pl.col(m).last() - pl.col(m).first() for m in metrics), pl.col("people").first())
+        .collect()
+        .join(hidden, ["arm", "group"], "anti", maintain_order="left")
+        .unpivot(metrics, index=["arm", "group", "people"], variable_name="metric")
+        .group_by("arm", "group", "metric", maintain_order=True)
+        .agg(pl.col("people").mean(), effect=pl.col("value").mean(), low=none, high=none)
+    )
+
+
+def _forest(view: View, metric: str, moves: pl.DataFrame) -> Chart:
+    unit, group = view.unit(metric), pl.col("group")
+    # "age: under 30" comes before "age: 30-44", and opinions run from opposed to supportive.
+    order = group.str.replace(": under ", ": 0").str.replace("^opinion: supportive$", "opinion: z")
+    moves = moves.sort(~group.is_in([REACHED, REST]), order, maintain_order=True)
+    label = group.str.replace("^opinion: ", "began ").alias("label")
+    frame = effects_of(moves.head(_POINTS), unit.scale, label, pl.col("people").round())
+    note = f"Sampled: the first {_POINTS} of {moves.height:,} are drawn. " * (
+        moves.height > _POINTS
+    )
+    if not view.compares:
+        spec = plots.bars(frame.drop("low", "high"), view.colors, unit.change)
+        return Chart(f"{unit.name}: change from day 0 to day {view.day}", spec, note)
+    note += "Lines are 95% intervals. A hollow point had too few changes to estimate one."
+    title = f"{unit.name} on day {view.day}: effect against {view.reference}"
+    return Chart(title, plots.forest(frame, view.other_colors, unit.change), note)
+
+
+def _concerns(view: View) -> Chart | None:
+    metrics, unit = view.table("metrics"), view.unit("shift_").change
+    own = view.scenario.metrics
+    shifts = [name for name in metrics.columns if name.startswith("shift_") and name not in own]
+    if not shifts:
+        return None
+    label = pl.col("metric").str.strip_prefix("shift_").alias("label")
+    note = (
+        "The change of mean opinion that came from stories about each concern, before any fading."
+    )
+    if view.compares:
+        effects = view.table("effects").filter(pl.col("metric").is_in(shifts), day=view.day)
+        spec = plots.forest(effects_of(effects.sort("metric"), 1, label), view.other_colors, unit)
+        return Chart(f"Opinion by concern: effect against {view.reference}", spec, note)
+    frame = (
+        metrics.filter(day=view.day)
+        .unpivot(shifts, index="arm", variable_name="metric")
+        .group_by(label, series="arm", maintain_order=True)
+        .agg(pl.col("value").mean())
+    )
+    return Chart("Opinion by concern", plots.bars(frame, view.colors, unit), note)
