@@ -33,6 +33,7 @@ from .scenario.events import Policy as Policy
 from .scenario.events import Prebunk as Prebunk
 from .scenario.events import Rumor as Rumor
 from .scenario.loading import load as load
+from .scenario.loading import schema as schema
 from .scenario.model import Hybrid as Hybrid
 from .scenario.model import Model as Model
 from .scenario.network import Network as Network
@@ -41,6 +42,7 @@ from .scenario.population import Population as Population
 from .scenario.rules import Rules as Rules
 from .scenario.scenario import Arm as Arm
 from .scenario.scenario import Scenario as Scenario
+from .scenario.starting import init as init
 from .scenario.study import Expectation as Expectation
 from .scenario.study import Outcome as Outcome
 from .scenario.study import Polls as Polls
@@ -48,7 +50,15 @@ from .scenario.study import Uptake as Uptake
 from .scenario.study import Variant as Variant
 from .scenario.timing import Repeat as Repeat
 from .scenario.timing import Trigger as Trigger
+from .studies.calibrate.fit import Calibrated as Calibrated
+from .studies.calibrate.fit import calibrate as calibrate
+from .studies.distill.distill import Distillation as Distillation
+from .studies.distill.distill import distill as distill
 from .studies.estimate import Estimate as Estimate
 from .studies.estimate import estimate as estimate
 from .studies.failures import TooManyFailures as TooManyFailures
+from .studies.preview import Preview as Preview
+from .studies.preview import check as check
+from .studies.sensitivity.analysis import Sensitivity as Sensitivity
+from .studies.sensitivity.analysis import sensitivity as sensitivity
 from .studies.sweep import Between as Between

@@ -12,7 +12,8 @@ from vaxdes.scenario.study import StudyKeys
 from vaxdes.scenario.vocabulary import BASELINE
 
 _SHARED = (
-    *("seed", "days", "start_date", "arms", "model", "population.size", "population.file"),
+    *("seed", "days", "start_date", "arms", "model", "calibration"),
+    *("population.size", "population.file"),
     *(key for key in StudyKeys.model_fields if key != "uptake"),
 )
 
@@ -46,10 +47,8 @@ def _reference_faults(
     event: BaseEvent, events: dict[str, BaseEvent], removed: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     for name in event.refers_to:
-        key = next(
-            (key for key, value in event if value == name and key != "kind" and key != "name"),
-            "when.heard",
-        )
+        keys = [key for key, value in event if value == name and key not in ("kind", "name")]
+        key = keys[0] if keys else "when.heard"
         if name in removed and name not in events:
             yield (
                 key,
@@ -63,8 +62,8 @@ def _reference_faults(
             key == "rumor" and isinstance(event, Correction) and not isinstance(events[name], Rumor)
         ):
             yield key, f"{name} is not a rumor: its kind is {events[name].kind}."
-        elif key == "when.heard" and not isinstance(events[name], StoryEvent):
-            yield key, f"{name} brings no story to hear."
+        elif not isinstance(events[name], StoryEvent):
+            yield key, f"{name} brings no story."
 
 
 def event_faults(scenario: Scenario, removed: Sequence[str] = ()) -> Iterator[Fault]:
@@ -77,6 +76,24 @@ def event_faults(scenario: Scenario, removed: Sequence[str] = ()) -> Iterator[Fa
             *_reference_faults(event, events, removed),
         ):
             yield Fault(f"events.{event.name}.{key}", cause)
+
+
+def study_faults(scenario: Scenario) -> Iterator[Fault]:
+    """Faults in the days and arms that the study's keys name."""
+    days = {"outcome.day": scenario.outcome.day, "uptake.from_day": scenario.uptake.from_day}
+    days |= {f"expect.{at}.day": each.day for at, each in enumerate(scenario.expect)}
+    days["polls.days"] = max(scenario.polls.days, default=0) if scenario.polls else 0
+    for key, day in days.items():
+        if day is not None and day > scenario.days:
+            yield Fault(key, f"day {day} is after the last day, {scenario.days}.")
+    if "main" in scenario.vary:
+        yield Fault("vary.main", "the study itself is named main. Give this variant another name.")
+    arms = [BASELINE, *scenario.arms]
+    # A resolved arm keeps the study's expectations, but not its arms.
+    for at, each in enumerate(scenario.expect if scenario.arms else ()):
+        for key, arm in (("arm", each.arm), ("against", each.against)):
+            if arm not in arms:
+                yield Fault(f"expect.{at}.{key}", f"no arm is named {arm}. {suggest(arm, arms)}")
 
 
 def arm_faults(scenario: Scenario, name: str) -> Iterator[Fault]:

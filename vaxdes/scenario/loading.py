@@ -1,7 +1,7 @@
 """Reads a scenario file, and points each fault at its line."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,11 @@ def _read(path: Path) -> Document:
     if document.data is None:
         raise InputError(f"{path} is empty.")
     return document
+
+
+def located_in(path: str | Path, overridden: Collection[str] = ()) -> AbstractContextManager[None]:
+    """Give faults that are found later, against files or people, their lines in a scenario."""
+    return _located(_read(Path(path).expanduser()), overridden)
 
 
 def read_yaml(path: str | Path, model: type[Block]) -> Block:

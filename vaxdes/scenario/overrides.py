@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
-from vaxdes.scenario.consistency import arm_faults, event_faults, unshared
+from vaxdes.scenario.consistency import arm_faults, event_faults, study_faults, unshared
 from vaxdes.scenario.documents import Document, join, step_to
 from vaxdes.scenario.events import BaseEvent
 from vaxdes.scenario.faults import MODEL_FILE, Fault, SettingsError, validated
@@ -163,6 +164,17 @@ def _blame(fault: Fault, name: str, arm: Arm) -> Fault:
     return Fault(f"arms.{name}", f"{fault.key}: {fault.cause}")
 
 
+@contextmanager
+def blaming(scenario: Scenario, name: str) -> Iterator[None]:
+    """Point faults that are found in a resolved arm at the arm as it is written."""
+    try:
+        yield
+    except SettingsError as error:
+        if name not in scenario.arms:
+            raise
+        raise SettingsError([_blame(f, name, scenario.arms[name]) for f in error.faults]) from None
+
+
 def resolve_arm(scenario: Scenario, name: str) -> Scenario:
     """One arm as a checked scenario of its own, with no arms."""
     baseline = scenario.model_copy(update={"arms": {}})
@@ -173,12 +185,10 @@ def resolve_arm(scenario: Scenario, name: str) -> Scenario:
         return baseline
     _raise(arm_faults(scenario, name))
     arm = scenario.arms[name]
-    try:
+    with blaming(scenario, name):
         resolved = changed(_unset(scenario, arm), arm.set, Path())
         _raise(unshared(baseline, resolved))
         _raise(event_faults(resolved, arm.remove))
-    except SettingsError as error:
-        raise SettingsError([_blame(fault, name, arm) for fault in error.faults]) from None
     return resolved
 
 
@@ -190,10 +200,12 @@ def is_input(value: Any) -> bool:
     return isinstance(value, Path | Frame) or callable(value)
 
 
-def _holds_input(value: Any) -> bool:
-    if isinstance(value, str) and MODEL_FILE.fullmatch(value):
-        return True
-    return is_input(value) or any(map(_holds_input, _children(value).values()))
+def inputs_of(settings: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted key and value of each file, frame and function, and each model that is a file."""
+    if is_input(settings) or (isinstance(settings, str) and MODEL_FILE.fullmatch(settings)):
+        yield key, settings
+    for step, child in _children(settings).items():
+        yield from inputs_of(child, join(key, step))
 
 
 def _anchor_set(block: Changes, before: Scenario, folder: Path) -> Changes:
@@ -202,7 +214,7 @@ def _anchor_set(block: Changes, before: Scenario, folder: Path) -> Changes:
     except SettingsError:
         return block  # an override may yet mend it, or else `checked` reports it
     leaves = dict(_leaves(before, block.set))
-    inputs = {key: value for key in leaves if _holds_input(value := value_at(after, key))}
+    inputs = {key: value for key in leaves if any(inputs_of(value := value_at(after, key)))}
     return block.model_copy(update={"set": leaves | written(inputs)}) if inputs else block
 
 
@@ -218,7 +230,7 @@ def anchored(scenario: Scenario, folder: Path) -> Scenario:
 def checked(scenario: Scenario) -> Scenario:
     """The scenario, once the baseline, each arm and each variant are found to be sound."""
     resolve_arm(scenario, BASELINE)
-    faults: list[Fault] = []
+    faults = list(study_faults(scenario))
     for name in scenario.arms:
         try:
             resolve_arm(scenario, name)

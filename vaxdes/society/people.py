@@ -89,8 +89,8 @@ class People:
         for name, condition in filters.items():
             column = self.column(name)
             if name.casefold() == "opinion":
-                if not isinstance(condition, Range):
-                    raise InputError("Give opinion a range, such as {below: -0.2}.")
+                if name != "opinion" or not isinstance(condition, Range):
+                    raise InputError("Write a condition on opinion as opinion: {below: -0.2}.")
                 column = column if opinions is None else pl.Series(name, opinions)
             mask &= matches(column, self.possible.get(column.name), condition, strict)
         return mask
