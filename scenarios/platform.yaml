@@ -7,9 +7,9 @@
 name: A rumor on the platform
 question: A rumor is posted on day 1. How much do the feed, warning labels and removal change its course?
 topic: the new booster vaccine
-days: 10
+days: 7
 seed: 1
-population: {size: 300}
+population: {size: 200}
 network: {kind: small_world, mean_degree: 8}
 outcome: {metric: mean_opinion}
 social: {feed: chronological}

@@ -11,8 +11,10 @@ import vaxdes
 from benchmarks.standin import StandIn, prompt_of, schema_of
 from tests.support import POLICY, RUMOR, assert_same, model_at, tables
 from vaxdes.channels.platform.timeline import Timeline
+from vaxdes.cli import main
 from vaxdes.core.errors import InputError
 
+SHIPPED = Path(__file__).parents[2] / "scenarios" / "platform.yaml"
 POSTED = {**RUMOR, "channel": "social"}
 ON = {"story": "fertility", "day": 1}
 BOTS = {"name": "farm", "kind": "bots", **ON, "accounts": 3, "reach": 0.5, "lasts": 2}
@@ -58,6 +60,7 @@ def test_tables_are_the_same_at_any_concurrency(feed, ticks):
         assert {"browse", "compose", "speak"} <= set(serial["calls"]["question"])
         assert_same(at(256), serial)
         assert_same(at(256, run_ahead=0), serial)
+        assert len(server.requests) == 3 * serial["calls"].height
 
 
 def test_the_order_of_events_changes_nothing():
@@ -251,9 +254,14 @@ def test_moderation_must_name_a_story():
         run(POSTED, BOTS, {"name": "x", "kind": "label", "story": "farm"})
 
 
+def test_check_shows_the_platforms_prompts(capsys):
+    assert main(["check", str(SHIPPED), "--set", "attention.tags=model"]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert all(words in shown for words in ("media feed", "Write only their post", "person's eye"))
+
+
 def test_the_shipped_scenario_and_its_report(tmp_path):
-    path = Path(__file__).parents[2] / "scenarios" / "platform.yaml"
-    small = vaxdes.load(path, {"population.size": 40, "days": 5})
+    small = vaxdes.load(SHIPPED, {"population.size": 40, "days": 5})
     study = vaxdes.compare(small, out=tmp_path / "out", replicates=2, workers=1)
     effects = dict(study.effects.filter(metric="rumor_views", day=5).select("arm", "effect").rows())
     assert effects["removal"] < 0 < effects["hot feed"]

@@ -13,7 +13,6 @@ from vaxdes.channels.platform.publisher import Deed, Publisher, Sitting
 from vaxdes.channels.platform.tables import POSTS
 from vaxdes.channels.platform.timeline import Claim, Timeline
 from vaxdes.channels.platform.visits import Visits
-from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Floats, Ints
 from vaxdes.core.ticks import Phase
 from vaxdes.engine.channel import Release
@@ -38,9 +37,6 @@ class SocialChannel:
         self._publisher = Publisher(world, timeline, self._settings)
         self._policies: dict[str, Policy] = {}
         for event in world.scenario.events:
-            story = getattr(event, "story", None) if is_social(event) else None
-            if story is not None and story not in world.stories:
-                raise InputError(f"Event '{event.name}' names '{story}', which brings no story.")
             if isinstance(event, Moderation):
                 self._policies[event.name] = PostPolicy(world, timeline, event)
             elif isinstance(event, Suspension):
