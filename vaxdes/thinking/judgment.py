@@ -23,7 +23,8 @@ class Judgment(NamedTuple):
 
 def judgment_properties(wording: Wording) -> dict[str, Mapping[str, Any]]:
     """The part of a reply's schema that holds a judgment."""
-    return {IMPACT: {"type": "integer", "enum": sorted(wording.scale)}, REASON: {"type": "string"}}
+    # The reason comes first: a small model that starts with the number gets many more signs wrong.
+    return {REASON: {"type": "string"}, IMPACT: {"type": "integer", "enum": sorted(wording.scale)}}
 
 
 def read_judgment(answer: Mapping[str, Any], reply: Reply, wording: Wording) -> Judgment:
@@ -76,6 +77,4 @@ class Reflect(React):
     name = "reflect"
 
     def rule(self, persuasion: Persuasion, draws: Draws) -> Judgment:
-        first_hand = self.scene.present[0].persona is None
-        story = self.scene.story
-        return Judgment(*persuasion.impact(self.me, story, self.position, first_hand, draws))
+        return Judgment(*persuasion.reflection(self.scene, self.seat, self.position, draws))

@@ -12,7 +12,7 @@ from vaxdes.thinking.phrasebook import Phrasebook
 from vaxdes.thinking.prompts import WORDS
 from vaxdes.thinking.question import Participant, Scene
 
-_ANSWERS = ("much_less", "less", "same", "more", "much_more")
+ANSWERS = ("much_less", "less", "same", "more", "much_more")
 _HIGH_TRUST, _LOW_TRUST = 0.7, 0.45
 _ABOUT_CHARACTERS, _REASON_CHARACTERS = 30, 50
 
@@ -43,7 +43,7 @@ class Wording:
 
     def common(self) -> dict[str, str]:
         """The placeholders that every template has."""
-        answers = {_ANSWERS[impact + 2]: str(code) for code, impact in self.scale.items()}
+        answers = {ANSWERS[impact + 2]: str(code) for code, impact in self.scale.items()}
         return {"topic": self._topic, **answers}
 
     def names(self, present: Sequence[Participant]) -> list[str]:
@@ -91,6 +91,8 @@ class Wording:
             if me.persona
             else book.term("messenger", me.role or ""),
             "opinion": book.grade("scale.opinion", (me.opinion + 1) / 2),
+            "intent": book.grade("scale.intent", (me.opinion + 1) / 2),
+            "warned": book.say("scene.forewarned") if me.guard else "",
             "trust": book.grade("scale.trust", me.trust),
             "belief": belief + (book.say("scene.warned") if me.guard else ""),
             "memory": book.say("memory.notes", notes=notes) if notes else "",

@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 from vaxdes.core.errors import InputError, RunStopped, import_extra
 from vaxdes.gateway.local.weights import identity, weights
 
-SLOTS = 4
+SLOTS = 1
 """The most calls served at once. On 2 cores, 8 were no faster and took 1.8 GB more."""
 CONTEXT = 2048
 """Tokens of prompt and reply in one call."""
@@ -61,7 +61,9 @@ def _settings(slots: int) -> dict[str, Any]:
         "port": 0,  # any free one
         "n_parallel": slots,
         "n_ctx": slots * CONTEXT,
-        "cache_ram_mib": 1024,
+        "cache_ram_mib": 2048,  # earlier prompts, kept for their prefixes
+        "slot_prompt_similarity": 0,  # look among all of those, not only in idle slots
+        "flash_attn_type": 0,  # off: on a processor it writes more slowly
         "verbosity": 1,  # errors only
         "ui": False,
         "endpoint_slots": False,
