@@ -4,10 +4,9 @@ The limit is the larger of the longest chain of dependent calls and total latenc
 It is worked out from the tables and the stand-in's latency for each prompt, without the engine.
 """
 
-from bisect import bisect_right
-from collections import defaultdict
 from typing import Any
 
+from benchmarks.chains import longest_chain
 from benchmarks.mesa_peer import serial_run
 from benchmarks.standin import in_process, latency_of, prompt_of
 from benchmarks.workload import Trial, rumor, show, trial
@@ -17,7 +16,7 @@ from vaxdes.engine.world import World
 
 _SIGMA = 0.6
 # Medians far below a real model's, to keep this short. That makes the client's own time count more.
-_LATENCY = {64: 0.04, 256: 0.16}
+_LATENCY = {64: 0.04, 256: 0.1}
 _SERIAL_SECONDS = 3
 
 
@@ -41,34 +40,6 @@ class WaitsEachDay:
 def latencies(run: Trial, median: float) -> list[float]:
     """The seconds that the stand-in took over each row of `calls`."""
     return [latency_of(prompt_of(body), median, _SIGMA) for body in run.bodies()]
-
-
-def longest_chain(run: Trial, seconds: list[float]) -> float:
-    """When the last call would end if each were sent as soon as its inputs existed.
-
-    A call needs the turn before it, and every earlier update of the person who is asked.
-    """
-    ends = dict(run.tables["conversations"].select("conversation_id", "end").rows())
-    occasions = defaultdict(list)
-    rows = run.tables["calls"].select("time", "occasion", "person", "question", "turn").rows()
-    for (time, occasion, person, question, turn), latency in zip(rows, seconds, strict=True):
-        judges = question in ("react", "reflect")
-        occasions[time, occasion not in ends, occasion].append((judges, turn, person, latency))
-    updates: dict[int, list[tuple[float, float]]] = defaultdict(list)  # simulated time, wall time
-    longest = 0.0
-    for (start, _, occasion), calls in sorted(occasions.items()):
-        talk, judged = 0.0, {}
-        for judges, _, person, latency in sorted(calls):
-            earlier = updates[person][: bisect_right(updates[person], (start, float("inf")))]
-            ready = max([judged.get(person, talk), *(wall for _, wall in earlier)]) + latency
-            if judges:
-                judged[person] = ready
-            else:
-                talk = ready
-        for person, ready in judged.items():
-            updates[person] = sorted([*updates[person], (ends.get(occasion, start), ready)])
-        longest = max(longest, talk, *judged.values())
-    return longest
 
 
 def measure(short: bool) -> dict[str, float]:

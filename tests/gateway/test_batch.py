@@ -80,3 +80,15 @@ async def test_jobs_keep_to_the_caps(desk, server):
 def test_only_some_providers_have_jobs(desk):
     with pytest.raises(InputError, match="no batch jobs"):
         desk.open(name="ollama/m", batch=True)
+
+
+async def test_a_job_too_large_for_the_account_is_halved(desk, server):
+    def refuse_large_jobs(method, path):
+        for job, size in zip(server.batches.jobs.values(), server.batches.sizes, strict=True):
+            if size > 3:
+                errors = {"data": [{"code": "token_limit_exceeded", "message": "Too many."}]}
+                job.update(status="failed", output_file_id=None, errors=errors)
+
+    server.batches.script = refuse_large_jobs
+    await desk.ask(6, batch=True, max_calls=6)
+    assert server.batches.sizes == [6, 3, 3]

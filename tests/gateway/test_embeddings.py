@@ -29,3 +29,12 @@ async def test_they_count_toward_the_run_and_stay_out_of_its_folder(desk, server
             await embedder.submit(TEXTS).wait()
     assert len(server.requests) == 2
     assert b"post number" not in desk.file.read_bytes()
+
+
+async def test_the_runs_of_a_study_share_their_calls(desk, server, tmp_path):
+    async with desk.open() as gateway:
+        settings = (desk.endpoint("openai/e"), tmp_path / "vectors.sqlite", gateway)
+        async with Embedder(*settings) as one, Embedder(*settings) as two:
+            for future in [one.submit(TEXTS), two.submit(TEXTS)]:
+                await future.wait()
+    assert len(server.requests) == 3

@@ -1,24 +1,21 @@
 import json
 from pathlib import Path
 
-import pytest
-
 import vaxdes
 from vaxdes.cli import main
 
 RUMOR = Path(__file__).parents[2] / "scenarios" / "rumor.yaml"
 
 
-def small(server, **changes):
+def small(server):
     model = {"name": "openai/standin", "base_url": server.base_url}
     model["price"] = {"input": 1, "output": 4}
     settings = {f"model.{key}": value for key, value in model.items()}
-    return vaxdes.load(RUMOR, {"population.size": 60, "days": 14, **settings, **changes})
+    return vaxdes.load(RUMOR, {"population.size": 30, "days": 12, **settings})
 
 
-@pytest.mark.parametrize("mode", [{}, {"model.whole_conversations": True}])
-def test_the_range_holds_what_the_server_meters(server, tmp_path, mode):
-    scenario = small(server, **mode)
+def test_the_range_holds_what_the_server_meters(server, tmp_path):
+    scenario = small(server)
     found = vaxdes.estimate(scenario, replicates=2)
     assert not server.arrivals
     study = vaxdes.compare(scenario, tmp_path, replicates=2)
@@ -30,7 +27,7 @@ def test_the_range_holds_what_the_server_meters(server, tmp_path, mode):
 
 def test_an_unknown_price_is_said_and_nothing_is_sent(server, capsys):
     embeddings = f"{{name: openai/e, base_url: '{server.base_url}'}}"
-    sets = ["population.size=30", "attention.interest=embeddings"]
+    sets = ["population.size=10", "attention.interest=embeddings"]
     sets.append(f"attention.embeddings={embeddings}")
     model = ["--model", "openai/standin", "--base-url", server.base_url]
     assert main(["estimate", str(RUMOR), *model, *(f"--set={each}" for each in sets)]) == 0

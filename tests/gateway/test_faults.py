@@ -141,3 +141,17 @@ def test_any_response_is_an_answer_or_a_fault(data, name, status):
         assert str(fault).startswith("HTTP")
     else:
         assert isinstance(answer.text, str | None)
+
+
+async def test_a_web_page_is_neither_a_refusal_nor_a_reason_to_downgrade(
+    desk, server, in_turn, monkeypatch
+):
+    page = "<html itemtype='schema.org'>Your request was flagged.</html>"
+    in_turn(Fail(500, page))
+    await desk.ask([desk.request(schema=True)])
+    assert not desk.stats.downgrades
+    monkeypatch.setattr(lane, "_UNREACHABLE_SECONDS", 0)
+    for status, message in ((403, "HTTP 403"), (200, "Check the address")):
+        in_turn(Fail(status, page))
+        with pytest.raises(RunStopped, match=message):
+            await desk.ask()

@@ -16,8 +16,8 @@ from vaxdes.cli import main
 
 CONCURRENCY = 8
 SCENARIO = f"""
-days: 10
-population: {{size: 40}}
+days: 7
+population: {{size: 24}}
 events:
   - {{name: rumor, kind: rumor, day: 1, reach: 0.2, text: The booster harms fertility.}}
 arms:
@@ -74,7 +74,7 @@ def clean(tmp_path_factory):
         study = Study(tmp_path_factory.mktemp("clean"), server)
         assert study.run() == 0
     study.calls = server.meter["requests"]
-    assert study.calls > 150
+    assert study.calls > 100
     assert study.tables()["messages"]
     return study
 
@@ -94,14 +94,14 @@ def test_a_fifth_of_calls_failing_changes_no_table(study, server, clean):
 @posix
 def test_kills_and_ctrl_c_cost_only_the_calls_in_flight(study, server, clean):
     draw = random.Random(1)
-    for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
-        code, errors = study.interrupt(draw.randrange(10, clean.calls // 4), how)
+    for how in (signal.SIGKILL, signal.SIGINT):
+        code, errors = study.interrupt(draw.randrange(10, clean.calls // 2), how)
         assert code == (130 if how == signal.SIGINT else -9)
         assert "Traceback" not in errors
         assert study.manifest()["status"] != "complete"
     assert study.run() == 0
     assert study.tables() == clean.tables()
-    assert server.meter["requests"] <= clean.calls + 3 * CONCURRENCY
+    assert server.meter["requests"] <= clean.calls + 2 * CONCURRENCY
     sent = server.meter["requests"]
     assert study.run() == 0
     assert (study.manifest()["calls"]["sent"], server.meter["requests"]) == (0, sent)

@@ -34,8 +34,8 @@ class Account:
         else:
             return None
         return BudgetSpent(
-            f"{caps.name} has reached its cap: {reason}. Every reply is saved. "
-            "Raise the cap and run the same command to go on."
+            f"{caps.name} has reached its cap: {reason}, counting this folder's earlier runs. "
+            "Every reply is saved. Raise the cap and run the same command to go on."
         )
 
 

@@ -16,7 +16,7 @@ from vaxdes.gateway.cache import call_for
 from vaxdes.gateway.calls import Call, Reply, Request, Tier
 from vaxdes.gateway.gateway import Gateway
 
-_WORD = re.compile(r"\w+")
+_MARKS = re.compile(r"[^\w ]+")
 _CALM_TURNS = 16
 
 
@@ -61,7 +61,7 @@ class DryGateway(Gateway):
         self.waves += 1
         self.jobs += not live
         for call in wave:
-            request, draw = call.request, Random(call.key)
+            request, draw = call.request, Random(int(call.key, 16))
             value = self._make_up(request.schema or {}, request, draw)
             text = orjson.dumps(value).decode() if request.schema else value
             counts = self.counts[request.tier]
@@ -89,6 +89,8 @@ class DryGateway(Gateway):
             case "boolean":
                 return False
         # Words of the prompt, so that talk is about the story and matches people's interests.
-        words = _WORD.findall(request.messages[-1]["content"][:2000]) or ["yes"]
-        length = (40 if schema else request.max_tokens * 2 // 3) if self.wordy else 4
-        return " ".join(draw.choices(words, k=length)) + ("" if self.wordy or schema else " [END]")
+        prompt = request.messages[-1]["content"]
+        length = (120 if schema else request.max_tokens * 5 // 2) if self.wordy else 20
+        begin = draw.randrange(max(len(prompt) - length, 1))
+        words = f"{draw.getrandbits(24):x} {_MARKS.sub(' ', prompt[begin : begin + length])}"
+        return words if self.wordy or schema else f"{words} [END]"

@@ -34,7 +34,7 @@ _TEXTS_PER_CALL = 32
 class Embedder:
     """Texts are cached one by one, outside the results, and sent many to a call.
 
-    `within` a run's gateway, the calls also count toward that run's caps and spending.
+    `within` a run's gateway, the calls count toward its caps, and all its runs share the limits.
     """
 
     def __init__(
@@ -45,22 +45,23 @@ class Embedder:
                 f"{endpoint.name} has no embeddings. Use openai/, azure/ or ollama/, and no batch."
             )
         cache = cache or user_cache_path("vaxdes") / "endpoint-embeddings.sqlite"
-        self._dry = within if isinstance(within, DryGateway) else None
-        self._gateway = _EmbeddingGateway(endpoint, cache, within)
+        self._within, self._resources = within, AsyncExitStack()
+        self._gateway: Gateway = _EmbeddingGateway(endpoint, cache, within)
 
     async def __aenter__(self) -> Self:
-        if not self._dry:
-            await self._gateway.__aenter__()
+        if self._within is None:
+            await self._resources.enter_async_context(self._gateway)
+        elif not isinstance(self._within, DryGateway):
+            self._gateway = await self._within.companion(self._gateway)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if not self._dry:
-            await self._gateway.__aexit__()
+        await self._resources.aclose()
 
     def submit(self, texts: Sequence[str]) -> Future[Vectors]:
         """The future of an array with a row for each text."""
-        if self._dry:  # everything matches a wordy model's interests, and nothing a terse one's
-            return ready(np.full((len(texts), 1), self._dry.wordy, np.float32))
+        if isinstance(self._within, DryGateway):  # all texts match if it is wordy, or else none
+            return ready(np.full((len(texts), 1), self._within.wordy, np.float32))
         requests = (Request("dialogue", ({"content": text or " "},), 0, "", 0.0) for text in texts)
         return start(_stack([self._gateway.submit(request) for request in requests]))
 

@@ -25,7 +25,7 @@ _SPENT = (
     "billing_hard_limit",
     "request too large",  # for the account's tokens per minute, so waiting cannot help
 )
-_FILTERED = ("content_filter", "content_policy", "invalid_prompt", "content filtering", "flagged")
+_FILTERED = ("content_filter", "content_policy", "content filtering policy", "was flagged")
 _OVERFLOW = ("context length", "context size", "context_length", "prompt is too long")
 _REMEDIES = {
     "reasoning": ("output limit was reached",),
@@ -46,6 +46,7 @@ class Fault(Exception):
         retry: bool = True,
         billed: bool = True,
         connected: bool = True,
+        foreign: bool = False,
         wait: float | None = None,
         remedies: tuple[str, ...] = (),
     ) -> None:
@@ -54,6 +55,7 @@ class Fault(Exception):
         self.retry = retry
         self.billed = billed  # perhaps, that is
         self.connected = connected
+        self.foreign = foreign  # such as a web page, from what may be no model server at all
         self.wait = wait  # as the server asked
         self.remedies = remedies  # changes to the request that the error points to
 
@@ -79,7 +81,8 @@ def answer_in(provider: Provider, status: int, data: Any, headers: Mapping[str, 
                 text = provider.address.scrub(text)
             return answer if text == answer.text else answer._replace(text=text)
     fault = fault_in(provider.address, status, data, headers)
-    if fault.status in (200, 400, 403) and _mentions(data, _FILTERED):
+    said = [_error(data).get(part) for part in ("code", "type", "message")]
+    if fault.status in (200, 400, 403) and _mentions(said, _FILTERED):
         return Answer(None, "refused", None if status == 200 else Usage(0, 0))
     raise fault
 
@@ -98,7 +101,7 @@ def fault_in(address: Address, status: int, data: Any, headers: Mapping[str, str
     remedies = tuple(name for name, signs in _REMEDIES.items() if _mentions(data, signs))
     if "no endpoints found that" in str(error).lower():  # OpenRouter does not say which it lacks
         remedies = ("no_logprobs", "no_schema")
-    elif status not in (400, 422, 500, 501) or _mentions(data, _OVERFLOW):
+    elif status not in ((400, 422, 500, 501) if error else (400,)) or _mentions(data, _OVERFLOW):
         remedies = ()
     said = " ".join(address.scrub(str(error.get("message") or data)).split())[:400]
     if 300 <= status < 400:
@@ -109,6 +112,7 @@ def fault_in(address: Address, status: int, data: Any, headers: Mapping[str, str
         status=status,
         retry=retry,
         billed=billed,
+        foreign=status == 200 and (not error or error is data),
         wait=wait,
         remedies=remedies,
     )

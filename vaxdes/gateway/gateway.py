@@ -56,6 +56,7 @@ class Gateway:
         self._paths, self._offline = (cache, replies or cache), offline
         self._routes: dict[Tier, _Route] = {}
         self._servers: dict[str, Address] = {}
+        self._companions: list[Gateway] = []
         self._starting = asyncio.Lock()
         self._waiting: dict[str, Future[Reply]] = {}
         self._unseen: dict[str, Call] = {}  # submitted, and not yet looked up
@@ -121,6 +122,14 @@ class Gateway:
         finally:
             self._holders -= 1
             self._released()
+
+    async def companion(self, other: "Gateway") -> "Gateway":
+        """Open `other` for as long as this gateway is open, unless one just like it already is."""
+        for known in self._companions:
+            if (known.endpoints, known._paths) == (other.endpoints, other._paths):
+                return known
+        self._companions.append(await self._desk.resources.enter_async_context(other))
+        return other
 
     def _released(self) -> None:
         if self.batching:

@@ -83,6 +83,7 @@ class Lane:
         self._arrivals = count()
         self._started = self._reached = False
         self._tariff: Tariff | None = None
+        self._overrun = 0  # some servers do not count reasoning toward a reply's limit
         self._capped = any(
             account.caps.max_calls is not None or account.caps.max_cost is not None
             for account in accounts
@@ -125,7 +126,7 @@ class Lane:
         body = orjson.dumps(self.provider.body(call.request, call.adapted), default=dict)
         if self._tariff:  # no token is shorter than a byte
             limit = self.provider.output_limit(call.request, call.adapted)
-            call.reserved = self._tariff.worst(len(body) + _UNSEEN_TOKENS, limit)
+            call.reserved = self._tariff.worst(len(body) + _UNSEEN_TOKENS, limit + self._overrun)
         return body
 
     def _reserve(self, call: Call) -> bool:
@@ -146,6 +147,9 @@ class Lane:
         if usage is None:
             stats.unknown += 1
         else:
+            if usage.output > call.request.max_tokens:
+                limit = self.provider.output_limit(call.request, call.adapted)
+                self._overrun = max(self._overrun, 2 * (usage.output - limit))
             stats.input_tokens += usage.input
             stats.output_tokens += usage.output
             cost = self._tariff.cost(usage) if self._tariff else 0.0
@@ -181,7 +185,8 @@ class Lane:
     def _delay(self, fault: Fault, faults: int, seconds_lost: float) -> float:
         """How long to wait after the latest of so many faults. Raises if waiting is no use."""
         name, address = self.endpoint.name, self.provider.address
-        self._reached |= fault.connected
+        self._reached |= fault.connected and not fault.foreign
+        died = name.startswith("local") and not fault.connected  # and will not come back
         if not fault.retry:
             hint = ""
             if fault.status in (401, 403) and not address.key:
@@ -189,7 +194,7 @@ class Lane:
             elif name.startswith("ollama/") and "context" in str(fault):
                 hint = " Raise context_tokens."
             raise RunStopped(f"{name} at {address.url} answered {str(fault).rstrip('.')}.{hint}")
-        if not self._reached and seconds_lost > _UNREACHABLE_SECONDS:
+        if (died or not self._reached) and seconds_lost > _UNREACHABLE_SECONDS:
             raise RunStopped(
                 f"Cannot reach {name} at {address.url}: {fault}. "
                 "Check the address, and that the server is running."

@@ -105,7 +105,7 @@ class LiveLane(Lane):
             async with self._session.post(self._url, data=body, allow_redirects=False) as response:
                 raw = await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            reason = str(getattr(error, "os_error", "no connection was made"))
+            reason = str(error.__cause__ or "") or "no connection was made"
             raise Fault(reason, billed=False, connected=False) from None
         except aiohttp.ClientHttpProxyError as error:
             reason = f"the proxy answered {error.status}"

@@ -25,7 +25,7 @@ from vaxdes.studies.replicate import Job, run_replicate
 from vaxdes.thinking.thinker import endpoints
 
 _SAMPLES = 6  # replicates run for each end of the range
-_ENOUGH_CALLS = 15_000  # large runs vary little, and take long to sample
+_ENOUGH_CALLS = 10_000  # large runs vary little, and take long to sample
 _CALLS_PER_JOB = 50_000
 # Each pair is for the low end, then the high.
 _MARGIN = (0.85, 1.2)  # for a model unlike either made-up one, and for asking again
@@ -192,11 +192,11 @@ def _on_this_machine(model: Endpoint) -> bool:
 
 
 def _reasoning(model: Endpoint) -> int:
-    """The tokens of reasoning allowed for in each call. Most hosted models reason by default."""
+    """The tokens of reasoning allowed for in each call. OpenAI's models reason by default."""
     if model.reasoning_tokens is not None or model.reasoning_effort == "none":
         return model.reasoning_tokens or 0
     vendor = model.name.startswith("azure/") or (
-        not model.name.startswith("local") and base_url(model).startswith("https:")
+        model.name.startswith("openai/") and base_url(model).startswith("https:")
     )
     return _REASONING_TOKENS[vendor or model.reasoning_effort is not None]
 
