@@ -1,6 +1,7 @@
 """`run`, `compare` and the other things that an analyst does from Python."""
 
 import warnings
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,7 @@ class Study(Results):
 
         return write_report(self, Path(path))
 
-    def charts(self) -> "dict[str, altair.TopLevelMixin]":
+    def charts(self) -> "Mapping[str, altair.TopLevelMixin]":
         """The report's charts, by name."""
         from vaxdes.report.gallery import charts
 
@@ -71,7 +72,7 @@ class StudyWarning(UserWarning):
 
 
 def _scenario(scenario: Scenario | File) -> Scenario:
-    return scenario if isinstance(scenario, Scenario) else load(scenario)
+    return scenario if isinstance(scenario, Scenario) else load(Path(scenario))
 
 
 def options_for(

@@ -32,7 +32,7 @@ def conclude(results: Results, as_json: bool) -> None:
 
 
 def _data(results: Results) -> dict[str, Any]:
-    data = {"name": results.scenario.name, "folder": results.folder}
+    data: dict[str, Any] = {"name": results.scenario.name, "folder": results.folder}
     data |= {
         name: results[name].to_dicts()
         for name in ("outcomes", "variation", "sweep")

@@ -81,8 +81,8 @@ def by_contact(runs: Mapping[str, Finished]) -> dict[str, list[Group]]:
     reached = {arm: _reached(run) for arm, run in runs.items()}
     groups: dict[str, list[Group]] = {arm: [] for arm in runs}
     for arm, run in runs.items():
-        for other, other_run in runs.items():
-            if other == arm or len(run.initial) != len(other_run.initial):
+        for other in runs:
+            if other == arm:
                 continue
             members = np.zeros(len(run.initial), np.bool_)
             for one, two in ((arm, other), (other, arm)):

@@ -68,7 +68,7 @@ class Measured:
         run, due = self._run, self._vaccinated
         done = ~np.isnan(due)
         totals = [run.cumulative(due[done & one], run.units[done & one]) for one in members]
-        return ratio(np.array(totals), (members @ run.units.astype(np.int64))[:, None])
+        return ratio(np.array(totals), np.array([[run.units[one].sum()] for one in members]))
 
     def metrics(self, stories: Sequence[StoryEvent], extra: Mapping[str, Floats]) -> pl.DataFrame:
         """A row for each day. `extra` holds the metrics of channels."""

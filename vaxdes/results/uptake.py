@@ -40,7 +40,8 @@ class Vaccinations:
     def _earliest(self, share: float) -> Ints:
         order = np.argsort(self._thresholds("already vaccinated") / self._hazard, kind="stable")
         units = self._run.units[order]
-        return order[units.cumsum() - units / 2 < share * units.sum()]
+        earliest: Ints = order[units.cumsum() - units / 2 < share * units.sum()]
+        return earliest
 
     def move(self, day: int, people: Ints, opinions: Floats) -> None:
         """Set the hazard for the day that begins, given those whose opinion changed."""

@@ -46,21 +46,9 @@ def user_cache() -> Path:
     return folder
 
 
-def endpoints_of(job: Job) -> dict[Tier, Endpoint]:
-    """The language models of a job, which its arms must agree on if they use any."""
-    plain = (
-        {
-            tier: Endpoint.model_construct(
-                **{key: getattr(e, key) for key in Endpoint.model_fields}
-            )
-            for tier, e in endpoints(scenario.model).items()
-        }
-        for scenario in job.arms.values()
-    )
-    first, *others = [each for each in plain if each] or [{}]
-    if any(other != first for other in others):
-        raise InputError("Arms share one language model. To try several, list them under `vary`.")
-    return first
+def _models(job: Job) -> dict[Tier, Endpoint]:
+    """The language models of a job, which its arms share."""
+    return endpoints(next(iter(job.arms.values())).model)
 
 
 class Runner:
@@ -77,7 +65,7 @@ class Runner:
     async def run(self, jobs: Sequence[Job], take: Take) -> None:
         """Give each job's tables to `take`, in the order of the jobs."""
         self.status.runs += sum(len(job.arms) for job in jobs)
-        for models, alike in groupby(jobs, endpoints_of):
+        for models, alike in groupby(jobs, _models):
             if models:
                 await self._through_gateway(models, list(alike), take)
             else:

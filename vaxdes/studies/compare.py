@@ -14,10 +14,12 @@ from vaxdes.results.manifest import Design, Manifest
 from vaxdes.results.outcomes import outcome_day, require_metric
 from vaxdes.results.results import Results
 from vaxdes.results.store import Store, label, stack
+from vaxdes.scenario.events import AudienceEvent
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.overrides import arm_names, checked, resolve_arm
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.design import model_label, parts, varied, with_model
+from vaxdes.studies.design import model_label, parts, varied
+from vaxdes.studies.estimate import check_batch_jobs
 from vaxdes.studies.failures import failure_rate, judge_replicates
 from vaxdes.studies.replicate import Done, Job, collected, run_replicate
 from vaxdes.studies.session import Options, Session, Tables
@@ -109,14 +111,13 @@ async def _produce(
     manifest, runner = session.manifest, session.runner
     manifest.failure_rate = manifest.calls.failed = 0
     arms = resolved(scenario, manifest.arms)
-    manifest.model = model_label(arms.values())
-    await rehearse(scenario, arms)
+    await rehearse(session, scenario, arms)
     gathering = Gathering(session, scenario, session.store())
     await runner.run([Job(arms, each) for each in range(replicates)], gathering.take)
     if precision:
         pilot = Comparison(gathering.store.tables()["metrics"].collect(), manifest.against)
         total = max(_size(pilot, scenario, precision), session.held_replicates)
-        session.note(f"A pilot of {replicates} replicates set their number at {total}.")
+        session.announce(f"A pilot of {replicates} replicates set their number at {total}.")
         await runner.run([Job(arms, each) for each in range(replicates, total)], gathering.take)
         manifest.replicates = session.design.replicates = total
     gathering.count_failures()
@@ -165,11 +166,21 @@ async def _variants(session: Session, scenario: Scenario) -> pl.LazyFrame:
     return stack(tables)
 
 
-async def rehearse(scenario: Scenario, arms: Mapping[str, Scenario]) -> None:
-    """Before anything is paid for, go through one replicate on `rules` to meet any mistake."""
-    if any(endpoints(arm.model) for arm in arms.values()):
-        job = Job({name: with_model(arm, Model()) for name, arm in arms.items()}, 0, ("metrics",))
+async def rehearse(session: Session, scenario: Scenario, arms: Mapping[str, Scenario]) -> None:
+    """Before anything is paid for, meet any mistake in a run in which no one is reached."""
+    if endpoints(scenario.model) and not session.options.offline:
+        job = Job({name: _unheard(arm) for name, arm in arms.items()}, 0, ("metrics",))
         _require_metrics(scenario, await run_replicate(job))
+        if jobs := await check_batch_jobs(arms, session.manifest.replicates):
+            session.announce(jobs)
+
+
+def _unheard(arm: Scenario) -> Scenario:
+    events = [
+        event.model_copy(update={"count": 0}) if isinstance(event, AudienceEvent) else event
+        for event in arm.events
+    ]
+    return arm.model_copy(update={"events": events, "model": Model()})
 
 
 def _require_metrics(scenario: Scenario, done: Done) -> None:

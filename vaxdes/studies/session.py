@@ -1,5 +1,6 @@
 """What every study does around its runs: the folder, the manifest, the fallback and stopping."""
 
+import sys
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
@@ -59,6 +60,12 @@ class Session:
 
     def note(self, *notes: str) -> None:
         self.manifest.notes += [note for note in notes if note not in self.manifest.notes]
+
+    def announce(self, note: str) -> None:
+        """A note that is of use before the study ends."""
+        self.note(note)
+        if self.options.progress is not False:
+            print(note, file=sys.stderr, flush=True)
 
     @property
     def held_replicates(self) -> int:
@@ -145,7 +152,8 @@ class Session:
         self._account(status)
         manifest.tables, manifest.checkup = sorted(tables), verdict_for(scenario)
         manifest.status, manifest.seconds = "complete", round(time.monotonic() - began, 3)
-        results = Results(manifest, tables, folder and folder.path, self.runner.replies, scenario)
+        path = folder.path if folder else None
+        results = Results(manifest, tables, path, self.runner.replies, scenario)
         if folder:
             if self.options.publish:
                 self.options.publish(results)

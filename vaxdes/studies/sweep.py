@@ -133,8 +133,8 @@ async def _produce(session: Session, scenario: Scenario, points: list[Point]) ->
     manifest.failure_rate = manifest.calls.failed = 0
     scenarios = [override(scenario, point) for point in points]
     arms = [resolved(each, manifest.arms) for each in scenarios]
-    manifest.model = model_label(arm for each in arms for arm in each.values())
-    await rehearse(scenarios[0], arms[0])
+    manifest.model = model_label(scenarios)
+    await rehearse(session, scenarios[0], arms[0])
     rows: list[pl.DataFrame] = []
     gathering = Gathering(session, scenario, Store(None))
 

@@ -1,0 +1,95 @@
+"""How often 95% intervals hold the effect that a large run finds.
+
+One large run gives a pool of paired differences. Studies of 30 replicates are drawn from the
+pool, and their intervals are set against its mean.
+"""
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+import vaxdes
+from benchmarks.workload import show
+from vaxdes.results.intervals import PILOT, paired, replicates_for
+from vaxdes.studies.batch import runner_for
+from vaxdes.studies.compare import resolved
+from vaxdes.studies.loop import block
+from vaxdes.studies.replicate import Job
+
+DAYS = 10
+SCENARIO = vaxdes.Scenario(
+    days=DAYS,
+    population={"size": 150},
+    conversation={"chances_per_day": 0.75},
+    events=[vaxdes.Rumor(name="rumor", day=1, reach=0.1, text="The booster harms fertility.")],
+    arms={"doctors": {"events": [vaxdes.Outreach(name="visits", day=3, text="A doctor calls.")]}},
+)
+CASES = {
+    "mean": ("everyone", "mean_opinion"),
+    "spread": ("everyone", "polarization"),
+    "rate": ("everyone", "support_rate"),
+    "subgroup_mean": ("opinion: opposed", "mean_opinion"),
+    "subgroup_rate": ("opinion: opposed", "oppose_rate"),
+    "reached_rate": ("reached directly", "support_rate"),
+    "rare_rate": ("the rest", "oppose_rate"),
+    "very_rare_rate": ("everyone", "uptake"),
+}
+
+
+def pool_of_differences(replicates: int, workers: int) -> dict[str, np.ndarray]:
+    arms, rows = resolved(SCENARIO, ["baseline", "doctors"]), []
+
+    def ends(tables: dict[str, pl.DataFrame]) -> list[float]:
+        groups = {row["group"]: row for row in tables["subgroups"].filter(day=DAYS).to_dicts()}
+        groups["everyone"] = tables["metrics"].row(DAYS, named=True)
+        return [groups[group][metric] for group, metric in CASES.values()]
+
+    def take(_, done) -> None:
+        rows.append(np.subtract(ends(done.tables["doctors"]), ends(done.tables["baseline"])))
+
+    with runner_for(workers, None) as runner:
+        jobs = [Job(arms, each, ("metrics", "subgroups")) for each in range(replicates)]
+        block(runner.run(jobs, take))
+    return dict(zip(CASES, np.array(rows).T, strict=True))
+
+
+def _coverage(pool: np.ndarray, studies: int) -> dict[str, float]:
+    draw, truth = np.random.default_rng(1), pool.mean()
+    samples = draw.choice(pool, (studies, PILOT))
+    found = paired(samples)
+    shown, holds = ~np.isnan(found.low), (found.low <= truth) & (truth <= found.high)
+    naive = stats.t.ppf(0.975, PILOT - 1) * stats.sem(samples, axis=1)
+    # Ask for half the width that 30 replicates give.
+    precision = stats.t.ppf(0.975, PILOT - 1) * pool.std() / np.sqrt(PILOT) / 2 or 1
+    sized = [
+        paired(np.append(pilot, draw.choice(pool, replicates_for(pilot, precision) - PILOT)))
+        for pilot in samples[: studies // 2]
+    ]
+    sized = [each for each in sized if not np.isnan(each.low)]
+    figures = {
+        "nonzero": (pool != 0).mean(),
+        "naive_covers": (abs(found.effect - truth) <= naive).mean(),
+        "shown": shown.mean(),
+        "shown_and_wrong": (shown & ~holds).mean(),
+    }
+    if shown.sum() >= 100:
+        figures["covers"] = holds[shown].mean()
+    if sized:
+        figures["precision_covers"] = np.mean([each.low <= truth <= each.high for each in sized])
+        figures["precision_width"] = (
+            np.median([each.high - each.effect for each in sized]) / precision
+        )
+    return figures
+
+
+def measure(short: bool) -> dict[str, float]:
+    pools = pool_of_differences(*((40, 1) if short else (2000, 2)))
+    return {
+        f"{case}_{name}": float(value)
+        for case, pool in pools.items()
+        for name, value in _coverage(pool, 200 if short else 10_000).items()
+    }
+
+
+if __name__ == "__main__":
+    show(measure(short=False))

@@ -1,0 +1,48 @@
+import os
+import signal
+
+import pytest
+
+import vaxdes
+from tests.support import RUMOR, VISITS, assert_same, scenario
+
+
+def study(fuse):
+    """The first worker to find the file `fuse` is killed."""
+
+    def fatal(people):
+        try:
+            fuse.unlink()
+        except FileNotFoundError:
+            return 0
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    return scenario(
+        RUMOR, size=30, days=4, arms={"doctors": {"events": [VISITS]}}, metrics={"m": fatal}
+    )
+
+
+def tables(scenario, **options):
+    results = vaxdes.compare(scenario, replicates=4, **options)
+    return {name: results[name] for name in results.names}
+
+
+def test_workers_give_the_same_tables_though_one_is_killed(tmp_path):
+    fuse = tmp_path / "fuse"
+    alone = tables(study(fuse))
+    fuse.touch()
+    assert_same(alone, tables(study(fuse), workers=2))
+    assert not fuse.exists()
+    with pytest.raises(vaxdes.InputError, match="Did you mean age"):
+        vaxdes.run(scenario(subgroups=["agee"]), workers=2)
+
+
+def test_a_dask_cluster_gives_the_same_tables_though_a_worker_is_killed(tmp_path):
+    from distributed import LocalCluster
+
+    fuse = tmp_path / "fuse"
+    alone = tables(study(fuse))
+    fuse.touch()
+    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+        assert_same(alone, tables(study(fuse), cluster=cluster.scheduler_address))
+    assert not fuse.exists()
