@@ -26,8 +26,8 @@ class Fitted(Settings):
 
     data: Text
     """The name of the data file."""
-    keys: list[Text]
-    """The settings whose values were fitted."""
+    settings: list[Text]
+    """The dotted keys whose values were fitted."""
     error: float | None = None
     """The fitted scenario's error. None if no data was held out."""
     no_change_error: float | None = None
@@ -45,5 +45,7 @@ class Calibration(Settings):
     """The arm that each code in the data stands for, where it is not the arm's name."""
     where: dict[Words, Words] = {}
     """Use only the rows with these values, by column."""
+    sheet: Name | None = None
+    """The worksheet, in a workbook with several."""
     fitted: Fitted | None = None
     """Written by `vaxdes calibrate`."""

@@ -13,7 +13,7 @@ from vaxdes.core.luck import Draws, Floats
 from vaxdes.core.settings import Settings
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.story import Story
-from vaxdes.thinking.question import Participant
+from vaxdes.thinking.question import Participant, Scene
 from vaxdes.thinking.rules import Persuasion
 
 PREFIX = "distilled/"
@@ -24,13 +24,22 @@ _REASON = "[templated] Drawn from the answers of a language model."
 
 
 def numbers(
-    opinion: float, position: float, stance: float, trust: float, guard: float, first_hand: bool
+    opinion: float,
+    position: float,
+    company: float,
+    stance: float,
+    trust: float,
+    guard: float,
+    first_hand: bool,
 ) -> list[float]:
-    """The measures of an occasion. Changing them needs a new `FORMAT_VERSION`."""
-    gap = position - opinion
+    """The measures of an occasion. Changing them needs a new `FORMAT_VERSION`.
+
+    `company` is the mean opinion of the others in a conversation, and otherwise `position`.
+    """
+    gap, apart = position - opinion, company - opinion
     shared = [1, opinion, opinion**2, opinion**3, position, abs(gap), gap * abs(gap), stance]
     shared += [position * opinion**2, trust, trust * position, guard * stance]
-    return [*shared, *(first_hand * each for each in shared)]
+    return [*shared, *(first_hand * each for each in shared), apart, abs(apart), apart * abs(apart)]
 
 
 def labels(story: str, first_hand: bool, personality: str, education: str) -> list[str]:
@@ -53,7 +62,7 @@ class Response(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if len(self.numbers) != len(numbers(0, 0, 0, 0, 0, False)):
+        if len(self.numbers) != len(numbers(0, 0, 0, 0, 0, 0, False)):
             raise ValueError("it has the wrong number of weights")
         return self
 
@@ -93,16 +102,35 @@ class Distilled(Persuasion):
         for label in categories:
             logits += self._labels.get(label, 0)
         odds: Floats = np.exp(logits - logits.max())
-        return odds / odds.sum()
+        odds /= odds.sum()
+        return odds
 
     def impact(
         self, hearer: Participant, story: Story, position: float, first_hand: bool, draws: Draws
     ) -> tuple[float, str]:
-        persona = hearer.persona
-        assert persona, "a messenger has no mind to change"
+        return self._judge(hearer, story, position, position, first_hand, draws)
+
+    def reflection(
+        self, scene: Scene, seat: int, position: float, draws: Draws
+    ) -> tuple[float, str]:
+        others = [one.opinion for at, one in enumerate(scene.present) if at != seat]
+        first_hand = scene.present[0].persona is None
+        company = position if first_hand else sum(others) / len(others)
+        return self._judge(scene.present[seat], scene.story, position, company, first_hand, draws)
+
+    def _judge(
+        self,
+        me: Participant,
+        story: Story,
+        position: float,
+        company: float,
+        first_hand: bool,
+        draws: Draws,
+    ) -> tuple[float, str]:
+        assert me.persona, "a messenger has no mind to change"
         chances = self.chances(
-            numbers(hearer.opinion, position, story.stance, hearer.trust, hearer.guard, first_hand),
-            labels(story.name, first_hand, persona.personality, persona.education),
+            numbers(me.opinion, position, company, story.stance, me.trust, me.guard, first_hand),
+            labels(story.name, first_hand, me.persona.personality, me.persona.education),
         )
         if self._weighs_answers:
             return float(chances @ IMPACTS), _REASON

@@ -39,6 +39,13 @@ class Persuasion:
             return 0, "[templated] It did not move me."
         return direction * (2 if draws.uniform(1) < rules.strong else 1), reason
 
+    def reflection(
+        self, scene: Scene, seat: int, position: float, draws: Draws
+    ) -> tuple[float, str]:
+        """The impact of a conversation. A messenger tells a story first-hand."""
+        first_hand = scene.present[0].persona is None
+        return self.impact(scene.present[seat], scene.story, position, first_hand, draws)
+
     def line(self, scene: Scene, seat: int, turn: int, draws: Draws) -> Line:
         """A templated message, which only marks where the speaker stands."""
         me = scene.present[seat]

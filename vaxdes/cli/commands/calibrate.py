@@ -1,0 +1,92 @@
+"""`vaxdes calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from vaxdes.cli import options
+from vaxdes.cli.output import emit_json, say, show
+from vaxdes.cli.ranges import read_pairs, read_spans
+
+_CHART = "fit.svg"
+
+
+def calibrate(
+    path: options.ScenarioFile,
+    data: Annotated[
+        Path, Option(metavar="FILE", help="A survey series, or answers before and after.")
+    ],
+    fit: Annotated[
+        list[str] | None, Option(metavar="KEY=LOW:HIGH", help="A setting to fit. Repeatable.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=COLUMN", help="The data's column for a metric, date or answer."),
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only such rows.")
+    ] = None,
+    holdout: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Set aside for scoring: 0.3 of days, or 0.5 of respondents."),
+    ] = None,
+    split_seed: Annotated[int, Option(metavar="N", help="Draws the held-out respondents.")] = 1,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Runs of each arm in the search: 24 a key.")
+    ] = None,
+    replicates: Annotated[int, Option(metavar="N", help="Runs that score each reported fit.")] = 8,
+    out: options.Out = None,
+    sets: options.Sets = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    cache: options.CacheFile = None,
+    workers: options.Workers = 1,
+    cluster: options.Cluster = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Fit settings to a survey series or an experiment, and write a scenario that can be run."""
+    from vaxdes.report.chart import save
+    from vaxdes.report.evidence_charts import fit_chart
+    from vaxdes.scenario.overrides import override
+    from vaxdes.studies.calibrate.fit import Calibrated, calibrate
+
+    scenario = options.read_scenario(path, sets, model, base_url)
+    given = {
+        "columns": read_pairs("--column", column, "date=Day"),
+        "where": read_pairs("--where", where, "Entity=France"),
+    }
+    block = scenario.calibration
+    changes = {f"calibration.{k}": getattr(block, k) | new for k, new in given.items() if new}
+    folder = options.out_folder(out, path, "-calibrated")
+    Calibrated.require_room(folder, overwrite, [_CHART])
+    found = calibrate(
+        override(scenario, changes),
+        data,
+        read_spans("--fit", fit),
+        holdout=holdout,
+        split_seed=split_seed,
+        trials=trials,
+        replicates=replicates,
+        workers=workers,
+        cluster=cluster,
+        cache=cache,
+        progress=not quiet,
+    )
+    written = found.save(folder, overwrite)
+    save(fit_chart(found), folder / _CHART)
+    if as_json:
+        emit_json({"scenario": written, "notes": found.notes, **found.records()})
+        return
+    say("Settings. 95% of the good fits lie from low to high.")
+    show(found.settings)
+    say("\nMean absolute errors. For a share, 0.01 is one point.")
+    show(found.errors)
+    say("\n".join(("", *found.notes, f"To see calibrated beside raw: vaxdes compare {written}")))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(calibrate)

@@ -1,0 +1,65 @@
+"""`vaxdes distill`."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from vaxdes.cli import options
+from vaxdes.cli.output import emit_json, say, show
+
+
+def distill(
+    path: options.ResultsFolder,
+    replicates: Annotated[
+        int | None,
+        Option(metavar="N", help="Extra distilled replicates: 20 for each of the study's, or 0."),
+    ] = None,
+    fit_replicates: Annotated[
+        int | None, Option(metavar="N", help="The study's replicates to fit on: at most a fifth.")
+    ] = None,
+    out: options.Out = None,
+    workers: options.Workers = 1,
+    cluster: options.Cluster = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Fit a fast model to a language model's results, and narrow their intervals with it."""
+    from vaxdes.results.intervals import MIN_CHANGES
+    from vaxdes.results.results import Results
+    from vaxdes.studies.distill.distill import Distillation, distill
+
+    results = Results.open(path)
+    folder = options.out_folder(out, path.resolve(), "-distilled")
+    Distillation.require_room(folder, overwrite)
+    found = distill(
+        results,
+        replicates=replicates,
+        fit_replicates=fit_replicates,
+        workers=workers,
+        cluster=cluster,
+        progress=not quiet,
+    )
+    name = f"distilled/{found.save(folder, overwrite)}"
+    if as_json:
+        counts = {"fitted_on": found.fitted_on, "held_out": found.held_out}
+        emit_json({"model": name, "source": found.response.source, **counts, **found.records()})
+        return
+    say(f"Fitted to {found.fitted_on:,} judgments by {found.response.source}.")
+    say(f"On {found.held_out:,} others, beside a guess from how common each impact was:")
+    show(found.agreement)
+    outcome = results.scenario.outcome.metric
+    if (primary := found.estimates.filter(metric=outcome)).height:
+        say(f"\nThe language model's effect on {outcome}, combined and by pairing alone:")
+        show(primary.drop("against", "metric", "day", "distilled_effect"))
+    elif replicates != 0:
+        say(
+            f"\nA combined estimate needs a comparison of arms with {MIN_CHANGES} replicates "
+            "besides those used for the fit."
+        )
+    say(f"\nTo use it: --model {name}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(distill)

@@ -1,0 +1,95 @@
+"""`vaxdes sensitivity`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+from vaxdes.cli import options
+from vaxdes.cli.output import emit_json, say, show
+from vaxdes.cli.ranges import read_spans
+
+if TYPE_CHECKING:
+    from vaxdes.studies.sensitivity.analysis import Sensitivity
+
+_CHARTS = ("indices.svg", "samples.svg")
+
+
+def sensitivity(
+    path: options.ScenarioFile,
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=LOW:HIGH", help="A setting to vary. Repeatable. By default, five."),
+    ] = None,
+    method: Annotated[
+        Literal["morris", "sobol"],
+        Option(help="Morris screens cheaply; Sobol shares out variance."),
+    ] = "morris",
+    samples: Annotated[
+        int | None, Option(metavar="N", help="Morris's trajectories (10) or Sobol's samples (64).")
+    ] = None,
+    replicates: Annotated[int, Option(metavar="N", help="Runs of each arm at each point.")] = 3,
+    out: options.Out = None,
+    sets: options.Sets = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    cache: options.CacheFile = None,
+    workers: options.Workers = 1,
+    cluster: options.Cluster = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find the settings that the effects depend on, and any that would flip the ranking of arms."""
+    from vaxdes.report.chart import save
+    from vaxdes.report.evidence_charts import indices_chart, samples_chart
+    from vaxdes.studies.sensitivity.analysis import Sensitivity, sensitivity
+
+    scenario = options.read_scenario(path, sets, model, base_url)
+    folder = options.out_folder(out, path, f"-{method}")
+    Sensitivity.require_room(folder, overwrite, _CHARTS)
+    found = sensitivity(
+        scenario,
+        read_spans("--vary", vary),
+        method=method,
+        samples=samples,
+        replicates=replicates,
+        workers=workers,
+        cluster=cluster,
+        cache=cache,
+        progress=not quiet,
+    )
+    found.save(folder, overwrite)
+    for name, chart in zip(_CHARTS, (indices_chart, samples_chart), strict=True):
+        save(chart(found), folder / name)
+    if as_json:
+        emit_json({"method": method, "ranking": found.ranking, **found.records()})
+        return
+    say(f"Sensitivity of {scenario.outcome.metric}: the baseline's level, and each arm's effect.")
+    show(found.indices.pivot("index", index=["arm", "key"], values="value"))
+    if scenario.arms:
+        say("\n".join(("", *_ranking(found))))
+    say(f"\nTables and charts: {folder}")
+
+
+def _ranking(found: "Sensitivity") -> list[str]:
+    first = found.ranking[0]
+    share = found.samples.filter(arm=first)["best"].to_numpy().mean()
+    lines = [
+        f"Best to worst: {', '.join(found.ranking)}.",
+        f"With the settings varied together, {first} is best at {share:.0%} of the points tried.",
+    ]
+    for flip in found.flips.iter_rows(named=True):
+        now = "not set" if flip["current"] is None else f"{flip['current']:g}"
+        lines.append(
+            f"{flip['overtaken_by']} overtakes {flip['ahead']} when {flip['key']} reaches about "
+            f"{flip['flips_at']:.3g} (now {now})"
+            + ("." if flip["clear"] else ", though that may be chance.")
+        )
+    if found.flips.is_empty():
+        lines.append("No one setting, at either end of its range, changes this order.")
+    return lines
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(sensitivity)

@@ -1,0 +1,1 @@
+"""Fitting settings to a survey series or an experiment."""

@@ -1,0 +1,1 @@
+"""A fast model fitted to a language model's answers, and what the two show together."""

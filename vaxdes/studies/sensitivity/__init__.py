@@ -1,0 +1,1 @@
+"""Which settings a conclusion depends on."""

@@ -1,0 +1,131 @@
+"""`sensitivity`: how far each setting moves each arm's effect, by Morris's method or Sobol's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from vaxdes.core.errors import InputError, import_extra
+from vaxdes.core.hints import suggest
+from vaxdes.core.luck import Floats
+from vaxdes.results.intervals import MIN_CHANGES
+from vaxdes.scenario.loading import load
+from vaxdes.scenario.overrides import arm_names, value_at
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.studies.findings import Findings
+from vaxdes.studies.sensitivity.flips import Flips
+from vaxdes.studies.sensitivity.scores import Scores
+from vaxdes.studies.space import Arms, Space, Spans, require_count, running
+
+Method = Literal["morris", "sobol"]
+
+_SAMPLES = {"morris": 10, "sobol": 64}
+_FLIP_REPLICATES = MIN_CHANGES + 2
+_INDICES = {  # our name for each, and SALib's
+    "morris": {"mu_star": "mu_star", "mu": "mu", "sigma": "sigma"},
+    "sobol": {"total": "ST", "first_order": "S1"},
+}
+_USUAL = {  # the settings of behavior that most conclusions lean on, and the most each can be
+    "conversation.learning_rate": 1,
+    "conversation.chances_per_day": 24,
+    "stories.interest_half_life": 3650,
+    "rules.talk_sway": 1,
+    "rules.story_sway": 1,
+}
+
+
+@dataclass(frozen=True)
+class Sensitivity(Findings):
+    """Of the primary outcome: the baseline's level, and each other arm's effect."""
+
+    scenario: Scenario
+    method: Method
+    ranking: list[str]
+    """The arms from best to worst, at the scenario's own settings."""
+    indices: pl.DataFrame
+    """arm, key, index, value, and the 95% interval low to high where the method gives one."""
+    flips: pl.DataFrame
+    """key, current, flips_at, tested_at, ahead, overtaken_by, changes_best and clear."""
+    samples: pl.DataFrame
+    """sample, each key, arm, value, effect, and best: whether the arm came first there."""
+
+    TABLES = ("indices", "flips", "samples")
+
+
+def sensitivity(
+    scenario: Scenario | str | Path,
+    vary: Spans | None = None,
+    *,
+    method: Method = "morris",
+    samples: int | None = None,
+    replicates: int = 3,
+    workers: int = 1,
+    cluster: str | None = None,
+    cache: str | Path | None = None,
+    progress: bool | None = None,
+) -> Sensitivity:
+    """Vary each key in `vary` within its range, or else the usual settings by half either way.
+
+    `samples` counts Morris's trajectories (10), or Sobol's base samples (64, a power of 2).
+    Each point is the mean of `replicates` runs, and flips are judged on at least 12.
+    """
+    if method not in _SAMPLES:
+        raise InputError(f"There is no method named {method}. {suggest(method, list(_SAMPLES))}")
+    sampler = import_extra(f"SALib.sample.{method}", "calibrate")
+    scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
+    space, arms = Space(scenario, vary or _usual(scenario)), arm_names(scenario)
+    samples = _SAMPLES[method] if samples is None else samples
+    require_count("replicates", replicates, 1)
+    require_count("samples", samples, 2, (len(space.keys) + 2) * replicates * len(arms))
+    if method == "sobol" and samples.bit_count() != 1:
+        raise InputError(f"Sobol's method needs a power of 2 samples, such as 64, not {samples}.")
+    keys = len(space.keys)
+    problem = {"num_vars": keys, "names": space.keys, "bounds": [[0, 1]] * keys}
+    # SALib takes a seed of 0 to mean none.
+    options: dict[str, Any] = {"seed": scenario.seed % 2**31 + 1}
+    options |= {"calc_second_order": False} if method == "sobol" else {}
+    points = sampler.sample(problem, samples, **options)
+    settings = [space.values(point) for point in points]
+    with running(workers, cluster, cache, progress) as runner:
+        scores = Scores(Arms(runner, space.scenario, arms))
+        levels = scores.at(settings, replicates).mean(axis=2)
+        flips = Flips(space, scores, max(replicates, _FLIP_REPLICATES) if arms[1:] else 1)
+        reversals = flips.table()
+    effects = levels - levels[:, :1]
+    outputs = dict(zip(arms, [levels[:, 0], *effects.T[1:]], strict=True))
+    indices = pl.concat(
+        _indices(method, problem, points, output, options).select(pl.lit(arm).alias("arm"), "*")
+        for arm, output in outputs.items()
+    )
+    merit = levels * scenario.outcome.sign
+    best = merit == merit.max(axis=1, keepdims=True)
+    table = pl.DataFrame(settings).with_row_index("sample", 1)
+    table = table.join(pl.DataFrame({"arm": arms}), how="cross", maintain_order="left_right")
+    table = table.with_columns(value=levels.ravel(), effect=effects.ravel(), best=best.ravel())
+    return Sensitivity(scenario, method, flips.ranking, indices, reversals, table)
+
+
+def _usual(scenario: Scenario) -> Spans:
+    by_rules = (scenario.model.reflection or scenario.model).name == "rules"
+    values = {key: value_at(scenario, key) for key in _USUAL if by_rules or "rules." not in key}
+    return {key: (now / 2, min(1.5 * now, _USUAL[key])) for key, now in values.items() if now}
+
+
+def _indices(
+    method: Method, problem: dict[str, Any], points: Floats, output: Floats, options: dict[str, Any]
+) -> pl.DataFrame:
+    analyze = import_extra(f"SALib.analyze.{method}", "calibrate").analyze
+    names, keys = _INDICES[method], problem["names"]
+    if np.ptp(output) < 1e-12:  # no variance to share out
+        found = dict.fromkeys(names.values(), np.zeros(len(keys)))
+    else:
+        found = analyze(problem, *([points] if method == "morris" else []), output, **options)
+    parts = []
+    for ours, theirs in names.items():
+        value = np.asarray(found[theirs], np.float64)
+        margin = np.asarray(found.get(f"{theirs}_conf", np.nan), np.float64)
+        columns = {"value": value, "low": value - margin, "high": value + margin}
+        parts.append(pl.DataFrame({"key": keys, "index": ours, **columns}, nan_to_null=True))
+    return pl.concat(parts)
