@@ -145,7 +145,10 @@ class StandIn:
     def _limited(self, body: Json) -> Fail | None:
         if not (self.requests_per_minute or self.tokens_per_minute):
             return None
-        now, tokens = time.monotonic(), len(answers.prompt_of(body)) // 4 + answers.limit_of(body)
+        now, tokens = (
+            time.monotonic(),
+            answers.usage_of(body, Say(None))[0] + answers.limit_of(body),
+        )
         while self._window and self._window[0][0] <= now - 1:
             self._window.popleft()
         used = {"requests": len(self._window), "tokens": sum(size for _, size in self._window)}

@@ -18,7 +18,7 @@ from vaxdes.gateway.local import SLOTS
 from vaxdes.gateway.logs import log
 
 _CONNECT_SECONDS = 10
-_BYTES_PER_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 4
 
 
 def slots(endpoint: Endpoint) -> int:
@@ -36,6 +36,7 @@ class LiveLane(Lane):
         self._requests = Pace(rate) if (rate := endpoint.requests_per_minute) else None
         self._tokens = Pace(rate) if (rate := endpoint.tokens_per_minute) else None
         self._paused_until = 0.0
+        self._tokens_read, self._bytes_sent = 1, 3  # a cautious ratio, until replies tell
         self._url = URL(self.provider.url())
         self._session = await self.desk.resources.enter_async_context(self._client())
         while True:
@@ -71,12 +72,18 @@ class LiveLane(Lane):
             await asyncio.sleep(pause)
         self._paused_until = 0.0
         if self._tokens:
-            limit = self.provider.output_limit(call.request, call.adapted)
-            await self._tokens.acquire(len(body) / _BYTES_PER_TOKEN + limit)
+            await self._tokens.acquire(self._expected_tokens(call, body))
         if self._requests:
             await self._requests.acquire(1)
         if self._paused_until:  # asked for while this call waited its turn
             await self._admit(call, body)
+
+    def _expected_tokens(self, call: Call, body: bytes) -> float:
+        """Providers count by characters or by real tokens, which are more in many languages."""
+        characters = sum([len(message["content"]) for message in call.request.messages])
+        metered = len(body) * self._tokens_read / self._bytes_sent
+        prompt = max(characters / _CHARACTERS_PER_TOKEN, metered, 1)
+        return prompt + self.provider.output_limit(call.request, call.adapted)
 
     async def _attempt(self, call: Call, body: bytes) -> None:
         if self._capped:
@@ -93,6 +100,9 @@ class LiveLane(Lane):
             await asyncio.sleep(delay)  # keeping its slot, which eases the pressure at once
         else:
             self._concurrency.record(fault=False)
+            if answer.usage:
+                self._tokens_read += answer.usage.input
+                self._bytes_sent += len(body)
             if self._accept(call, answer):
                 self.busy -= 1  # the desk wakes this lane once the answer is stored
                 return
