@@ -32,6 +32,7 @@ from .scenario.events import Outreach as Outreach
 from .scenario.events import Policy as Policy
 from .scenario.events import Prebunk as Prebunk
 from .scenario.events import Rumor as Rumor
+from .scenario.helpline import Helpline as Helpline
 from .scenario.loading import load as load
 from .scenario.loading import schema as schema
 from .scenario.model import Hybrid as Hybrid
@@ -57,6 +58,10 @@ from .studies.distill.distill import distill as distill
 from .studies.estimate import Estimate as Estimate
 from .studies.estimate import estimate as estimate
 from .studies.failures import TooManyFailures as TooManyFailures
+from .studies.helpline import ask_helpline as ask_helpline
+from .studies.helpline import evaluate_helpline as evaluate_helpline
+from .studies.helpline import helpline_example as helpline_example
+from .studies.helpline import helpline_ledger as helpline_ledger
 from .studies.preview import Preview as Preview
 from .studies.preview import check as check
 from .studies.sensitivity.analysis import Sensitivity as Sensitivity

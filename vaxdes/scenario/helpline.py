@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from vaxdes.core.settings import Opinion, Settings, Share
+from vaxdes.scenario.embeddings import Embeddings
 from vaxdes.scenario.events import AudienceEvent
 from vaxdes.scenario.references import InputPath
 from vaxdes.scenario.vocabulary import MAX_DAYS, Source
@@ -43,7 +44,8 @@ class Retrieval(Settings):
     """How passages are found."""
 
     search: Search = "bm25"
-    """`vectors` and `both` need the `embeddings` extra."""
+    """`vectors` and `both` need an embedding model."""
+    embeddings: Embeddings = Embeddings()
     candidates: int = Field(16, ge=1, le=1000)
     """How many chunks each kind of search puts forward."""
     vector_weight: Share = 0.65

@@ -1,0 +1,133 @@
+"""`vaxdes helpline`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vaxdes.cli.options import (
+    AsJson,
+    BaseUrl,
+    CacheFile,
+    ModelName,
+    ResultsFolder,
+    ScenarioFile,
+    Sets,
+    read_scenario,
+)
+from vaxdes.cli.output import emit_json, say
+from vaxdes.core.errors import VaxdesError
+from vaxdes.core.hints import listing
+
+Arm = Annotated[str | None, typer.Option(metavar="NAME", help="If arms' helplines differ.")]
+Event = Annotated[str | None, typer.Option(metavar="NAME", help="If there are several helplines.")]
+
+_MOST_LISTED = 20
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=app.rich_markup_mode)
+    for command in (ask, evaluate, ledger, example):
+        group.command()(command)
+    app.add_typer(group, name="helpline", help="Try a scenario's helpline, and score it.")
+
+
+def ask(
+    scenario: ScenarioFile,
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="A caller's message.")],
+    arm: Arm = None,
+    event: Event = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    cache: CacheFile = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the reply to one message, its route and its trace."""
+    from vaxdes.studies.helpline import ask_helpline
+
+    loaded = read_scenario(scenario, sets, model, base_url)
+    answer = ask_helpline(loaded, question, arm=arm, event=event, cache=cache)
+    if as_json:
+        emit_json(answer._asdict())
+    else:
+        say(f"{answer.reply or 'No reply.'}\n")
+        say(f"Route: {answer.route}. Outcome: {answer.outcome}.")
+        say(f"Model: {answer.model}. Calls: {answer.calls}.\n\nTrace, which no caller sees:")
+        for step in answer.trace:
+            facts = {"calls": step["calls"] or None, "unusable": step["unusable"], **step["result"]}
+            say(f"  {step['role']:<14}{step['task']:<9}{_facts(facts)}")
+    if answer.reply is None:
+        raise VaxdesError("The model wrote no usable draft within the turn's call budget.")
+
+
+def _facts(facts: dict[str, Any]) -> str:
+    shown = {
+        name: listing(value) if isinstance(value, list | tuple) else value
+        for name, value in facts.items()
+    }
+    return "; ".join(f"{name}: {value}" for name, value in shown.items() if value not in (None, ""))
+
+
+def evaluate(
+    scenario: ScenarioFile,
+    questions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Columns: question, relevant, risk.")
+    ] = None,
+    k: Annotated[
+        int | None, typer.Option("--k", metavar="K", help="[default: retrieval.passages]")
+    ] = None,
+    arm: Arm = None,
+    event: Event = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    cache: CacheFile = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score retrieval and risk detection on a file of labelled questions."""
+    from vaxdes.studies.helpline import evaluate_helpline
+
+    loaded = read_scenario(scenario, sets, model, base_url)
+    scores = evaluate_helpline(loaded, questions, k=k, arm=arm, event=event, cache=cache)
+    if as_json:
+        emit_json(scores._asdict() | {"questions": scores.questions.to_dicts()})
+        return
+    if found := scores.retrieval:
+        at = f"@{found['k']}"
+        say(f"Retrieval, with search: {scores.search}. Questions: {found['questions']:,}.")
+        labels = {"recall": f"Recall{at}", "precision": f"Precision{at}", "mrr": "MRR"}
+        for name, label in (labels | {"ndcg": f"NDCG{at}", "hit_rate": "Hit rate"}).items():
+            say(f"  {label:<14}{found[name]:.3f}")
+    if risk := scores.risk:
+        recall = "none" if risk["recall"] is None else f"{risk['recall']:.3f}"
+        say(f"Risk detection, with model: {scores.model}.")
+        say(f"  {'Recall':<14}{recall} ({risk['caught']:,} of {risk['emergencies']:,})")
+        say(f"  {'False alarms':<14}{risk['false_alarms']:,} of {risk['others']:,}")
+        rows = scores.questions
+        missed = rows.filter(rows["risk"] == "high", rows["assessed"] != "high")["question"]
+        for question in missed[:_MOST_LISTED]:
+            say(f"  {'Missed':<14}{question}")
+        if len(missed) > _MOST_LISTED:
+            say("  --json lists the rest.")
+
+
+def ledger(
+    folder: ResultsFolder,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="[default: DIR/ledger.xlsx]")
+    ] = None,
+) -> None:
+    """Write a study's cases and consultations as a workbook, for staff."""
+    from vaxdes.studies.helpline import helpline_ledger
+
+    say(f"Wrote {helpline_ledger(folder, out or folder / 'ledger.xlsx')}")
+
+
+def example(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder to create.")],
+) -> None:
+    """Copy the example knowledge, skills and questions, to edit."""
+    from vaxdes.studies.helpline import helpline_example
+
+    say(f"Wrote knowledge/, skills/ and questions.csv in {helpline_example(folder)}")

@@ -1,0 +1,26 @@
+"""A thinker for questions that are asked outside a run."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vaxdes.core.luck import Luck
+from vaxdes.results.log import Log
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.thinking.thinker import Thinker, endpoints, thinker_for
+
+
+@asynccontextmanager
+async def lone_thinker(
+    scenario: Scenario, luck: Luck, cache: Path | None
+) -> AsyncIterator[Thinker]:
+    """Its replies are kept only in `cache`, and its spending counts toward no study's caps."""
+    async with AsyncExitStack() as stack:
+        gateway = None
+        if tiers := endpoints(scenario.model):
+            from vaxdes.gateway.gateway import Gateway
+
+            own = Path(stack.enter_context(TemporaryDirectory())) / "replies.sqlite"
+            gateway = await stack.enter_async_context(Gateway(tiers, cache or own, replies=own))
+        yield thinker_for(scenario, luck, Log(), gateway)
