@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -17,15 +18,16 @@ Spec = dict[str, Any]
 INK, MUTED, RULE = "#1d2733", "#5c6775", "#e3e6ea"
 _TEXT = {"labelColor": MUTED, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
 THEME: Spec = {
-    "font": "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif",
+    "font": "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif",
     "aria": False,  # the figure has one description, and users' text stays out of expressions
     "view": {"stroke": None},
     "axis": _TEXT
     | {"domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6}
     | {"titleFontWeight": "normal", "titlePadding": 8},
+    "axisY": {"labelLimit": 260},
     "legend": _TEXT
     | {"orient": "top", "title": None, "labelLimit": 220, "labelColor": INK, "offset": 10}
-    | {"symbolOpacity": 1, "symbolType": "circle", "columnPadding": 16, "columns": 4},
+    | {"symbolOpacity": 1, "symbolType": "circle", "columnPadding": 16, "columns": 5},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED},
 }
 
@@ -38,9 +40,18 @@ class Chart:
     spec: Spec
     note: str = ""
 
+    @property
+    def legend(self) -> dict[str, str]:
+        """Each series' color. The page sets the legend itself, since Vega's does not wrap."""
+        for layer in self.spec.get("layer", [self.spec]):
+            color = layer.get("encoding", {}).get("color", {})
+            if color.get("legend", True) and "range" in color.get("scale", {}):
+                return dict(zip(color["scale"]["domain"], color["scale"]["range"], strict=False))
+        return {}
+
     def standalone(self, credit: str) -> Spec:
         """The spec with its title, its theme and a line that names the model."""
-        title = {"text": self.title, "subtitle": credit, "offset": 14}
+        title = {"text": self.title, "subtitle": [*wrap(self.note, 110), credit], "offset": 14}
         frame = {"width": 640, "padding": 16, "background": "white", "config": THEME}
         return {**frame, "title": title, **self.spec}
 
@@ -77,6 +88,11 @@ def save(spec: Spec, path: Path) -> Path:
     """Draw a standalone spec as SVG or PNG, by the path's suffix."""
     import vl_convert
 
+    for control in spec.get("params", ()):  # a picture has no controls, so it says their values
+        if bind := control.get("bind"):
+            value = bind["labels"][control["value"]] if "labels" in bind else control["value"]
+            text = f"{spec['title']['text']}. {bind['name']}: {value}"
+            spec = spec | {"title": spec["title"] | {"text": text}}
     kind = path.suffix.lower()
     if kind not in (".svg", ".png"):
         raise InputError(f"{path} must end in .svg or .png.")

@@ -39,15 +39,16 @@ def tooltip(frame: pl.DataFrame) -> list[Spec]:
 
 
 def slider(days: Sequence[int]) -> tuple[Spec, str]:
-    """A control for evenly spaced days, and the expression for the day that it is on."""
-    step, last = days[1], days[-1]
-    bind = {"input": "range", "min": 0, "max": step * (len(days) - 1), "step": step, "name": "Day"}
-    return {"name": "today", "value": bind["max"], "bind": bind}, f"min(today, {last})"
+    """The control `today`, and an expression for its place among evenly spaced days."""
+    bind = {"input": "range", "min": 0, "max": days[-1], "step": 1, "name": "Day"}
+    place = f"(today == {days[-1]} ? {len(days) - 1} : floor(today / {days[1]}))"
+    return {"name": "today", "value": days[-1], "bind": bind}, place
 
 
 def _labels(frame: pl.DataFrame) -> Spec:
     scale = {"domain": frame["label"].unique(maintain_order=True).to_list(), "paddingInner": 0.3}
-    axis = {"title": None, "labelLimit": 150, "labelColor": INK, "labelPadding": 10}
+    scale |= {"type": "band", "paddingOuter": 0.15}
+    axis = {"title": None, "labelColor": INK, "labelPadding": 10}
     return {"field": "label", "type": "nominal", "scale": scale, "axis": axis}
 
 
@@ -76,30 +77,30 @@ def lines(
             "encoding": shared | {"y": y, "tooltip": tooltip(frame)},
         },
     ]
-    if "low" in frame.columns:
+    if "low" in frame.columns and frame["low"].count():
         band = shared | {"y": y | {"field": "low"}, "y2": {"field": "high"}}
         layers.insert(0, {"mark": {"type": "area", "opacity": 0.14}, "encoding": band})
     if zero:
         layers.append(_zero("y"))
     if markers is not None and markers.height:
-        layers += _markers(markers.head(_MARKERS))
+        layers[:0] = _markers(markers.head(_MARKERS))
     return {"height": 280, "data": rows(frame), "layer": layers}
 
 
 def _markers(markers: pl.DataFrame) -> list[Spec]:
-    data = rows(markers.with_columns(line=pl.int_range(pl.len()) % 4))
-    place = {"y": {"expr": "4 + 13 * datum.line"}, "baseline": "top", "limit": 130}
-    late = "scale('x', datum.day) > 0.75 * width"
+    """Flags above the plot, each a step lower than the last so that no pole crosses a name."""
+    lines = min(markers.height, 5)
+    data = rows(markers.with_columns(top=13 * (pl.int_range(pl.len()) % lines - lines)))
+    top = {"y": {"expr": "datum.top"}, "color": MUTED}
+    late = "scale('x', datum.day) > 0.8 * width"
     side = {"align": {"expr": f"{late} ? 'right' : 'left'"}, "dx": {"expr": f"{late} ? -4 : 4"}}
+    name = {"type": "text", "fontSize": 11, "baseline": "top", "limit": 130}
+    pole = {"type": "rule", "strokeDash": [2, 3], "y2": {"expr": "height"}}
     return [
+        {"data": data, "mark": pole | top, "encoding": {"x": day()}},
         {
             "data": data,
-            "mark": {"type": "rule", "color": MUTED, "strokeDash": [2, 3]},
-            "encoding": {"x": day()},
-        },
-        {
-            "data": data,
-            "mark": {"type": "text", "color": MUTED, "fontSize": 11, **place, **side},
+            "mark": name | top | side,
             "encoding": {"x": day(), "text": {"field": "event"}},
         },
     ]
@@ -107,35 +108,37 @@ def _markers(markers: pl.DataFrame) -> list[Spec]:
 
 def _by_row(frame: pl.DataFrame, colors: Colors, step: int) -> tuple[Spec, int]:
     """Channels for a row per label, which series share, and the height that they need."""
-    shared = {"y": _labels(frame), "color": color(colors), "tooltip": tooltip(frame)}
+    shared: Spec = {"y": _labels(frame), "color": color(colors), "tooltip": tooltip(frame)}
     deep = 1 if frame["label"].is_unique().all() else len(colors)
     if deep > 1:
         shared["yOffset"] = {"field": "series", "scale": {"domain": list(colors)}}
+        shared["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
     return shared, frame["label"].n_unique() * (step * deep + 16)
 
 
 def forest(frame: pl.DataFrame, colors: Colors, unit: str, marks: Sequence[float] = ()) -> Spec:
     """`label`, `series`, `value`, `low` and `high`. A point with no interval is hollow."""
-    shared, height = _by_row(frame, colors, 13)
-    x = number("value", unit)
-    fill = {"condition": {"test": "datum.low == null", "value": 0}, "value": 1}
-    point = {"type": "point", "filled": True, "size": 70, "opacity": 1, "strokeWidth": 1.5}
+    shared, height = _by_row(frame, colors, 11)
+    shared["x"] = x = number("value", unit)
+    interval = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
+    point = {"type": "point", "size": 55, "opacity": 1, "strokeWidth": 1.5}
     layers = [
-        {
-            "mark": {"type": "rule", "strokeWidth": 2.5, "strokeCap": "round"},
-            "encoding": shared | {"x": x | {"field": "low"}, "x2": {"field": "high"}},
-        },
-        {
-            "mark": point,
-            "encoding": shared
-            | {"x": x, "fillOpacity": fill, "stroke": color(colors) | {"legend": None}},
-        },
         _zero("x"),
         *(_zero("x", at, strokeDash=[2, 3]) for at in marks),
+        {"mark": point | {"filled": False}, "encoding": shared},
+        {
+            "transform": [{"filter": "datum.low != null"}],
+            "layer": [
+                {"mark": {"type": "rule", "strokeWidth": 2.5}, "encoding": shared | interval},
+                {"mark": point | {"filled": True}, "encoding": shared},
+            ],
+        },
     ]
-    resolve = {"legend": {"color": "independent", "stroke": "independent"}}
-    layers[0]["encoding"] = layers[0]["encoding"] | {"color": color(colors) | {"legend": None}}
-    return {"height": height, "data": rows(frame), "layer": layers, "resolve": resolve}
+    return {
+        "height": height,
+        "data": rows(frame),
+        "layer": layers[: None if frame["low"].count() else -1],
+    }
 
 
 def bars(frame: pl.DataFrame, colors: Colors, unit: str) -> Spec:
@@ -145,10 +148,10 @@ def bars(frame: pl.DataFrame, colors: Colors, unit: str) -> Spec:
     return {"height": height, "data": rows(frame), "mark": "bar", "encoding": encoding}
 
 
-def shares(frame: pl.DataFrame, colors: Colors) -> Spec:
+def shares(frame: pl.DataFrame, colors: Colors, unit: str = "% of people") -> Spec:
     """`series` and `value` in percent, stacked in a bar for each `label` or else over `day`."""
     order = pl.col("series").replace_strict(list(colors), range(len(colors)))
-    value = number("value", "% of people", stack="zero", scale={"domain": [0, 100]})
+    value = number("value", unit, stack="zero", scale={"domain": [0, 100]})
     encoding = {"color": color(colors), "order": {"field": "order"}, "tooltip": tooltip(frame)}
     spec: Spec = {"data": rows(frame.with_columns(order=order))}
     if "label" in frame.columns:

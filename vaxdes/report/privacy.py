@@ -2,7 +2,9 @@
 
 import polars as pl
 
+from vaxdes.results.groups import subgroups
 from vaxdes.results.results import Results
+from vaxdes.society.people import People
 
 SMALL_CELL = 10  # figures on fewer people than this are held back
 
@@ -21,12 +23,29 @@ def held_back(results: Results) -> pl.DataFrame:
     small = (people > 0) & (people < SMALL_CELL)
     in_small = people.filter(small).sum().over(family)
     next_smallest = pl.when(people >= SMALL_CELL).then(people).rank("ordinal").over(family) == 1
+    respondents = pl.col("group").replace_strict(
+        _respondents(results), default=None, return_dtype=pl.Float64
+    )
     return (
         results.scan("subgroups")
         .filter(versus.is_null() | (versus == against), day=0)
         .group_by("arm", "group", "versus", maintain_order=True)
         .agg(people.mean())
+        .with_columns(people=pl.min_horizontal(people, respondents))
         .filter(small | (next_smallest & (in_small > 0) & (in_small < SMALL_CELL)))
         .select("arm", "group")
         .collect()
     )
+
+
+def _respondents(results: Results) -> dict[str, int]:
+    """A sample can repeat a survey's rows, so many simulated people may be few respondents."""
+    population, everyone = results.scenario.population, results.scan("people")
+    if population.file is None or not population.size or "id" not in everyone.collect_schema():
+        return {}
+    people = People(everyone.filter(arm=results.arms[0], replicate=0).collect())
+    if isinstance(named := results.scenario.subgroups, dict):
+        members = {name: people.matching(where, strict=False) for name, where in named.items()}
+    else:
+        members = {group.name: group.members for group in subgroups(results.scenario, people)}
+    return {name: people.frame["id"].filter(mask).n_unique() for name, mask in members.items()}

@@ -12,7 +12,7 @@ from vaxdes.report.chart import Chart
 from vaxdes.report.view import View
 from vaxdes.results.effects import metric_names
 
-_POINTS = 1200  # in one chart
+_POINTS = 600  # in one chart
 
 
 def trajectories(view: View, metrics: Iterable[str]) -> dict[str, Any]:
@@ -32,16 +32,16 @@ def trajectories(view: View, metrics: Iterable[str]) -> dict[str, Any]:
 
 
 def _days(view: View) -> tuple[pl.Expr, str]:
-    days = view.days(min(max(_POINTS // len(view.arms), 10), 180))
+    days = view.days(min(_POINTS // len(view.drawn), 180))
     thinned = f" Sampled: one day in {days[1]} is drawn." if days[1] > 1 else ""
-    return pl.col("day").is_in(days), thinned
+    return pl.col("day").is_in(days) & pl.col("arm").is_in(view.drawn), thinned
 
 
 def _markers(view: View) -> pl.DataFrame:
     """When each event first happened. For a triggered one, that is the median replicate's day."""
     return (
         view.results.scan("events")
-        .filter(occurrence=1)
+        .filter(pl.col("arm").is_in(view.drawn), occurrence=1)
         .group_by("arm", "event")
         .agg(day=pl.col("time").median())
         .select("day", "event")
@@ -56,15 +56,18 @@ def _markers(view: View) -> pl.DataFrame:
 def _level(view: View, metric: str, markers: pl.DataFrame) -> Chart:
     unit, (days, thinned) = view.unit(metric), _days(view)
     value = pl.col("value") * unit.scale
-    bands = {"low": value.quantile(0.1, "linear"), "high": value.quantile(0.9, "linear")}
+    # The arms share their luck, so their bands would lie on top of each other.
+    spread = value.filter(series=view.against)
+    bands = {"low": spread.quantile(0.1, "linear"), "high": spread.quantile(0.9, "linear")}
     metrics = view.table("metrics")
     frame = (
-        metrics.select("day", series="arm", value=metrics[metric])
+        metrics.select("day", "arm", series="arm", value=metrics[metric])
         .filter(days)
         .group_by("series", "day", maintain_order=True)
         .agg(value.mean(), **(bands if view.replicates > 1 else {}))
     )
-    note = "Lines are means, and bands hold the middle 80% of replicates." * (view.replicates > 1)
+    note = f"Lines are means. The band holds the middle 80% of replicates of {view.against}."
+    note *= view.replicates > 1
     spec = plots.lines(frame, view.colors, unit.level, markers)
     return Chart(f"{unit.name}, by day", spec, (note + thinned).strip())
 
@@ -73,7 +76,7 @@ def _effect(view: View, metric: str, markers: pl.DataFrame) -> Chart:
     unit, (days, thinned) = view.unit(metric), _days(view)
     frame = effects_of(view.table("effects").filter(days, metric=metric), unit.scale, "day")
     spec = plots.lines(frame, view.other_colors, unit.change, markers, zero=True)
-    note = "Bands are 95% intervals. There is none where too few replicates changed."
+    note = "Bands are 95% intervals, drawn where enough replicates changed."
     return Chart(f"{unit.name}: effect against {view.reference}", spec, note + thinned)
 
 

@@ -1,7 +1,6 @@
 """A study's results, and what every section of the report needs to know of them."""
 
 from functools import cached_property
-from itertools import cycle
 from typing import Any
 
 import polars as pl
@@ -18,7 +17,6 @@ from vaxdes.studies.checkup.verdicts import verdict_for
 PALETTE = ("#0b7a75", "#7a4fb5", "#c77700", "#c2417a", "#2f6fd0", "#5f8a1c", "#8a5a3c", "#1aa3c4")
 GRAY = "#7d8794"
 SAMPLED_PEOPLE = 20_000
-_DRAWN_ARMS = 6
 
 
 class View:
@@ -34,12 +32,23 @@ class View:
         self.against = self.manifest.against if self.compares else results.arms[0]
         self.others = [arm for arm in results.arms if arm != self.against]
         self.arms = [self.against, *self.others]
-        self.drawn = self.arms[:_DRAWN_ARMS]  # those that get charts of their own
-        self.other_colors = dict(zip(self.others, cycle(PALETTE), strict=False))
+        self.drawn = [self.against, *self._leading(len(PALETTE))]  # those that charts show
+        self.other_colors = dict(zip(self.drawn[1:], PALETTE, strict=False))
         self.colors = {self.against: GRAY if self.others else PALETTE[0]} | self.other_colors
         self.reference = "doing nothing" if self.against == BASELINE else self.against
         self.replicates, self.day = self.manifest.replicates, results.outcome_day
         self._tables: dict[str, pl.DataFrame] = {}
+
+    def _leading(self, most: int) -> list[str]:
+        """The other arms, or if there are too many to tell apart by color, the best of them."""
+        if len(self.others) <= most:
+            return self.others
+        outcomes = self.results.outcomes.filter(pl.col("arm") != self.against)
+        best = outcomes.sort(-self.scenario.outcome.sign * pl.col("effect"), "arm")["arm"][:most]
+        return [arm for arm in self.others if arm in best]
+
+    def color(self, arm: str) -> str:
+        return self.colors.get(arm, GRAY)
 
     def table(self, name: str) -> pl.DataFrame:
         """A whole table, read once. For those with a row per day, and not per person."""

@@ -21,7 +21,8 @@ USER, GUESSED, FITTED = "set by the user", "guessed", "fitted"
 # These say what to report or how to send calls, and assume nothing about the world.
 _NOT_ASSUMED = {"name", "question", "outcome", "subgroups", "metrics", "expect", "vary", "arms"}
 _NOT_ASSUMED |= {"calibration", "currency", "max_failures", "run_ahead", "base_url", *OPERATIONAL}
-_NONE_MATTERS = ("stories.", "conversation.", "uptake.")  # here "never" is an assumption
+_OF_ONE_KIND = {"rewiring": "small_world"}
+_OF_ONE_KIND |= dict.fromkeys(("homophily", "community_size", "between"), "communities")
 _STUDY = "The study"
 _TITLES = {"population": "People", "rules": "The rules model"}
 _CHARACTERS, _ROWS = 400, 1500
@@ -66,13 +67,14 @@ def build(view: View) -> Content:
 def assumptions(arm: Scenario, study: Scenario) -> Iterator[Assumption]:
     """The settings of one arm that bear on its results."""
     unused = {f"network.{key}" for key in GENERATOR_KEYS if arm.network.file is not None}
+    unused |= {f"network.{key}" for key, kind in _OF_ONE_KIND.items() if kind != arm.network.kind}
     if len(endpoints(arm.model)) == 3 and not arm.model.hybrid:
         unused.add("rules")
     elif not endpoints(arm.model):
         unused |= {f"model.{key}" for key in type(arm.model).model_fields} - {"model.name"}
     fit = study.calibration.fitted
     for row in _walk(arm, _STUDY, "", True, unused):
-        if fit and row.key in fit.keys:
+        if fit and row.key in fit.settings:
             row = row._replace(basis=FITTED, source=f"by vaxdes calibrate, to {fit.data}")
         yield row
 
@@ -94,7 +96,7 @@ def _walk(
                 yield from _walk(
                     event, f"Event: {event.name}", f"events.{event.name}.", True, unused
                 )
-        elif not empty or by_user or key.startswith(_NONE_MATTERS):
+        elif not empty or by_user or prefix == "stories.":  # never to fade is an assumption
             marks: Any = field.json_schema_extra or {}
             basis = USER if by_user or (name == "kind" and "events." in key) else None
             source = "" if basis else marks.get("source", "")
@@ -126,7 +128,7 @@ def _shown(name: str, value: Any) -> str:
 def _plain(value: Any) -> str:
     match value:
         case None:
-            return "none"
+            return "not set"
         case bool():
             return "yes" if value else "no"
         case float() | int():

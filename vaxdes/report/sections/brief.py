@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from vaxdes.core.hints import listing
 from vaxdes.report.sections import Content
 from vaxdes.report.view import View
 from vaxdes.report.words import number, percent, roughly, span
@@ -16,7 +17,7 @@ TITLE, ORDER, TABLES = "Briefing", 0, ()
 
 Row = dict[str, Any]
 
-_IN_SENTENCES, _IN_TABLE = 5, 12  # as many arms as fit on one page
+_IN_SENTENCES, _IN_TABLE = 5, 8  # as many arms as fit on one page
 
 
 class Figure(NamedTuple):
@@ -46,6 +47,7 @@ def build(view: View) -> Content:
     options = [
         {
             "arm": row["arm"],
+            "change": _change(view, row["arm"]),
             "figures": {
                 view.unit(each).name: _figure(view, by_arm.get((row["arm"], each)))
                 for each in shown
@@ -68,7 +70,7 @@ def _single(view: View) -> Content:
     metrics = dict.fromkeys((view.scenario.outcome.metric, "support_rate", "oppose_rate", "uptake"))
     measured = [metric for metric in metrics if metric in view.table("metrics").columns]
     levels = {}
-    for metric in list(dict.fromkeys([*measured, "mean_opinion"])):
+    for metric in dict.fromkeys([*measured, "mean_opinion"]):
         first, last = _levels(view, metric)
         details = [f"from {_level(metric, first)} on day 0"]
         if is_rate(metric) and first is not None and last is not None:
@@ -132,7 +134,7 @@ def _figure(view: View, row: Row | None) -> Figure:
         return Figure("no change", [], False)
     metric, low, high = row["metric"], row["low"], row["high"]
     details = [span(low, high, view.unit(metric).scale)]
-    if is_rate(metric):
+    if is_rate(metric) and low is not None:
         details.append(f"{roughly(row['effect'] * _population(view), True)} people")
     return Figure(_amount(metric, row["effect"], True), details, _is_clear(row))
 
@@ -157,19 +159,36 @@ def _moves(view: View, row: Row) -> str:
     return f"{verb} {view.unit(row['metric']).noun} by {_amount(row['metric'], abs(row['effect']))}"
 
 
+def _change(view: View, arm: str) -> str:
+    """What an option is, in a few words."""
+    ours, theirs = view.settings[arm], view.settings[view.against]
+    kept = {event.name for event in ours.events}
+    parts = [
+        f"{event.kind} " + ("when triggered" if event.when else f"on day {ours.day_of(event):g}")
+        for event in ours.events
+        if event not in theirs.events
+    ]
+    parts += [f"without {event.name}" for event in theirs.events if event.name not in kept]
+    if arm in view.scenario.arms:
+        parts += [f"other {key}" for key in view.scenario.arms[arm].set if key[:7] != "events."]
+    return listing(parts, 2)
+
+
 def _said(view: View, row: Row) -> str:
     """One arm's effect, in sentences."""
     metric, noun = row["metric"], view.unit(row["metric"]).noun
     if row["verdict"] == IDENTICAL:
         return f"It changes nothing: every run is the same as with {view.reference}."
     if row["low"] is None:
-        return f"Too few runs changed ({row['changes']} of {row['replicates']}) to estimate its effect on {noun}."
+        changed = f"{row['changes']} of {row['replicates']}"
+        return f"Too few runs changed ({changed}) to estimate its effect on {noun}."
     if not _is_clear(row):
         return f"Its effect on {noun} cannot be told apart from {view.reference}."
     said = f"It {_moves(view, row)}"
     if is_rate(metric):
         few, many = sorted(abs(row[end]) * _population(view) for end in ("low", "high"))
-        said += f": about {roughly(abs(row['people']))} people, and probably {roughly(few)} to {roughly(many)}"
+        said += f": about {roughly(abs(row['people']))} people"
+        said += f" (between {roughly(few)} and {roughly(many)})"
     worth = {"may be worthwhile": " That may be worthwhile.", None: ""}
     return f"{said}." + worth.get(row["worth"], f" That is {row['worth']}.")
 
@@ -180,11 +199,14 @@ def _answer(view: View, ranked: list[Row]) -> str:
     if len(ranked) == 1 and _is_clear(ranked[0]):
         helping = ranked
     if not helping:
+        if all(row["verdict"] == IDENTICAL for row in ranked):
+            return f"No option changes anything, against {view.reference}."
         if all(row["low"] is None for row in ranked):
             return (
                 f"Too few runs changed to estimate any effect on {noun}. More replicates may tell."
             )
-        return f"No option clearly {'raises' if sign > 0 else 'lowers'} {noun}, against {view.reference}."
+        verb = "raises" if sign > 0 else "lowers"
+        return f"No option clearly {verb} {noun}, against {view.reference}."
     best = helping[0]
     name = f"\N{LEFT DOUBLE QUOTATION MARK}{best['arm']}\N{RIGHT DOUBLE QUOTATION MARK}"
     answer = f"Against {view.reference}, the option {name} {_moves(view, best)}."

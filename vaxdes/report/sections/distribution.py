@@ -10,7 +10,7 @@ from vaxdes.report.opinions import STANCES, opinions_on, stance_of
 from vaxdes.report.sections import Content
 from vaxdes.report.view import SAMPLED_PEOPLE, View
 
-TITLE, ORDER, TABLES = "Where people stand", 30, ("people", "updates")
+TITLE, ORDER, TABLES = "Opinions", 30, ("people", "updates")
 
 _BINS = 20
 
@@ -42,7 +42,7 @@ def build(view: View) -> Content:
         }
         charts |= pair
         choices[arm] = list(pair.values())
-    return {"charts": charts, "choices": choices, "stride": stride}
+    return {"charts": charts, "choices": choices, "stride": stride, "step": days[1]}
 
 
 def _tally(days: list[int], kinds: Ints, count: int, weights: Floats) -> pl.DataFrame:
@@ -65,14 +65,14 @@ def _histogram(tally: pl.DataFrame, days: list[int]) -> Spec:
         for sign, name in (("-", "left"), ("+", "right"))
     ]
     bars = {"x": x | {"field": "left"}, "x2": {"field": "right"}, "y": y, "y2": {"datum": 0}}
-    slider, shown = plots.slider(days)
+    slider, step = plots.slider(days)
     return {
         "height": 270,
         "data": rows(frame),
         "params": [slider],
         "layer": [
             {
-                "transform": [{"filter": f"datum.day == {shown}"}, *edges],
+                "transform": [{"filter": f"datum.day == {days}[{step}]"}, *edges],
                 "mark": "rect",
                 "encoding": bars
                 | {"color": plots.color(STANCES) | {"legend": None}}

@@ -37,7 +37,7 @@ def build(view: View) -> Content | None:
 def _effects(view: View, metrics: list[str], hidden: pl.DataFrame) -> pl.DataFrame:
     return (
         view.results.scan("subgroup_effects")
-        .filter(pl.col("metric").is_in(metrics), day=view.day)
+        .filter(pl.col("metric").is_in(metrics), pl.col("arm").is_in(view.drawn), day=view.day)
         .collect()
         .join(hidden, ["arm", "group"], "anti", maintain_order="left")
     )
@@ -89,7 +89,8 @@ def _concerns(view: View) -> Chart | None:
     )
     if view.compares:
         effects = view.table("effects").filter(pl.col("metric").is_in(shifts), day=view.day)
-        spec = plots.forest(effects_of(effects.sort("metric"), 1, label), view.other_colors, unit)
+        effects = effects.filter(pl.col("arm").is_in(view.drawn)).sort("metric")
+        spec = plots.forest(effects_of(effects, 1, label), view.other_colors, unit)
         return Chart(f"Opinion by concern: effect against {view.reference}", spec, note)
     frame = (
         metrics.filter(day=view.day)

@@ -31,15 +31,19 @@ def build(view: View) -> Content:
     )
     days = polled["day"].unique().sort().to_list()
     shown = {*days[:: -(-len(days) // _POLLS)], days[-1]}
-    label = pl.format("day {}: {}", "day", "arm") if view.others else pl.format("day {}", "day")
+    share = (100 * pl.col("weight") / pl.col("weight").sum().over("arm", "day")).round(6)
+    alike = pl.col("value").n_unique().over("day", "answer").max().over("day") == 1
+    day = pl.format("day {}", "day")
     frame = (
         polled.filter(pl.col("day").is_in(list(shown)), pl.col("arm").is_in(view.drawn))
         .sort("day", pl.col("arm").cast(pl.Enum(view.drawn)), "answer")
+        .with_columns(value=share)
         .select(
-            label=label,
-            series=pl.col("answer").replace_strict(dict(enumerate(_ANSWERS, start=1))),
-            value=100 * pl.col("weight") / pl.col("weight").sum().over("arm", "day"),
+            pl.when(alike).then(day).otherwise(day + ": " + pl.col("arm")).alias("label"),
+            pl.col("answer").replace_strict(dict(enumerate(_ANSWERS, start=1))).alias("series"),
+            "value",
         )
+        .unique(maintain_order=True)
     )
     note = f" Sampled: {len(shown)} of {len(days)} polls." * (len(shown) < len(days))
     chart = Chart("Will you get vaccinated?", plots.shares(frame, _ANSWERS), view.sampled + note)

@@ -48,7 +48,9 @@ def build(view: View) -> Content | None:
         .filter(pl.col("label").rle_id() < _STORIES)
         .select("label", "series", value=100 * times / pl.col("total"))
     )
-    chart = Chart("How people came away from each story", plots.shares(by_story, _WAYS))
+    chart = Chart(
+        "How people came away from each story", plots.shares(by_story, _WAYS, "% of reactions")
+    )
     ways = [
         {"name": name, "color": color, "total": totals[name], "rows": rows.to_dicts()}
         for name, color in _WAYS.items()

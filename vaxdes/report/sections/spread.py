@@ -1,5 +1,6 @@
 """The network, and how far each story had spread through it on each day."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from vaxdes.report.opinions import STANCES, opinions_on, stance_of
 from vaxdes.report.sections import Content
 from vaxdes.report.view import PALETTE, View
 
-TITLE, ORDER, TABLES = "How stories spread", 40, ("ties", "hearings", "people", "updates")
+TITLE, ORDER, TABLES = "Word of mouth", 40, ("ties", "hearings", "people", "updates")
 
 _PEOPLE, _TIES, _STORIES = 500, 2000, 8
 _GRID = 1000  # positions are whole numbers up to this
@@ -31,6 +32,7 @@ def build(view: View) -> Content:
     hearings = view.first("hearings").select("arm", "time", "person", "story", "teller").collect()
     passed_on = hearings["teller"].drop_nulls()
     start = int(passed_on[0]) if len(passed_on) else 0
+    colors = dict(zip(hearings["story"].unique(maintain_order=True), cycle(PALETTE[::-1])))
     charts, choices = {}, {}
     maps: dict[str, _Map] = {}
     for arm in view.drawn:
@@ -42,7 +44,7 @@ def build(view: View) -> Content:
         stories = heard["story"].unique(maintain_order=True).head(_STORIES).to_list()
         pair = {f"network_{arm}": _network(view, arm, maps[same], heard, stories)}
         if stories:
-            pair[f"stories_{arm}"] = _reach(view, arm, stories)
+            pair[f"stories_{arm}"] = _reach(view, arm, {story: colors[story] for story in stories})
         charts |= pair
         choices[arm] = list(pair.values())
     many = hearings.group_by("arm").agg(pl.col("story").n_unique())["story"].to_list()
@@ -83,7 +85,7 @@ def _network(view: View, arm: str, drawn: _Map, heard: pl.DataFrame, stories: li
 def _dots(
     drawn: _Map, opinions: Floats, heard: pl.DataFrame, stories: int, days: list[int]
 ) -> pl.DataFrame:
-    """A row per person, with a digit for their stance on each day and when they heard each story."""
+    """A row per person: a digit for their stance on each day, and when they heard each story."""
     since = np.full((len(drawn.people), max(stories, 1)), days[-1] + 1 if stories else 0)
     since[drawn.people.searchsorted(heard["person"]), heard["story"].to_numpy()] = heard["day"]
     stances = ["".join(map(str, each)) for each in stance_of(opinions).T.tolist()]
@@ -106,15 +108,15 @@ def _spec(
     scale = {"domain": [-15, _GRID + 15], "nice": False}
     place = {at: {"field": at, "type": "quantitative", "axis": None, "scale": scale} for at in "xy"}
     line = place | {"x2": {"field": "u"}, "y2": {"field": "v"}}
-    slider, today = plots.slider(days)
+    slider, step = plots.slider(days)
     story: Spec = {"name": "story", "value": 0}
     if stories:
         options = {"options": list(range(len(stories))), "labels": stories}
         story["bind"] = {"input": "select", "name": "Story", **options}
-    stance = f"{list(STANCES)}[+slice(datum.stances, today / {days[1]}, today / {days[1]} + 1)]"
+    stance = f"{list(STANCES)}[+slice(datum.stances, {step}, {step} + 1)]"
 
     def if_heard(yes: float, no: float) -> Spec:
-        return {"condition": {"test": f"datum.since[story] <= {today}", "value": yes}, "value": no}
+        return {"condition": {"test": "datum.since[story] <= today", "value": yes}, "value": no}
 
     layers = [
         {
@@ -124,7 +126,7 @@ def _spec(
         },
         {
             "data": rows(tellings),
-            "transform": [{"filter": f"datum.story == story && datum.day <= {today}"}],
+            "transform": [{"filter": "datum.story == story && datum.day <= today"}],
             "mark": {"type": "rule", "color": INK, "strokeWidth": 0.9, "opacity": 0.55},
             "encoding": line,
         },
@@ -140,7 +142,8 @@ def _spec(
     return {"height": 420, "params": [slider, story], "layer": layers}
 
 
-def _reach(view: View, arm: str, stories: list[str]) -> Chart:
+def _reach(view: View, arm: str, colors: plots.Colors) -> Chart:
+    stories = list(colors)
     metrics = view.table("metrics").filter(pl.col("day").is_in(view.days(100)), arm=arm)
     frame = (
         pl.concat(
@@ -148,9 +151,8 @@ def _reach(view: View, arm: str, stories: list[str]) -> Chart:
             for story in stories
         )
         .group_by("series", "day", maintain_order=True)
-        .agg(100 * pl.col("value").mean())
+        .agg(pl.col("value").mean() * 100)
     )
-    colors = dict(zip(stories, PALETTE[::-1], strict=False))
     title = "Who has heard each story" if len(stories) > 1 else f"Who has heard '{stories[0]}'"
     spec = plots.lines(frame, colors, "% of people", zero=True) | {"height": 390}
     return Chart(

@@ -11,4 +11,4 @@ _SHOWN = ("support_rate", "oppose_rate", "mean_opinion", "uptake", "polarization
 
 def build(view: View) -> Content:
     metrics = dict.fromkeys((view.scenario.outcome.metric, *_SHOWN, *view.scenario.metrics))
-    return trajectories(view, list(metrics)[:12])
+    return trajectories(view, list(metrics)[:10])

@@ -9,7 +9,7 @@ from vaxdes.report.trajectories import effects_of
 from vaxdes.report.view import View
 from vaxdes.scenario.calibration import RAW
 
-TITLE, ORDER, TABLES = "How far to trust it", 70, ()
+TITLE, ORDER, TABLES = "Credibility", 70, ()
 
 
 def build(view: View) -> Content:
@@ -18,7 +18,7 @@ def build(view: View) -> Content:
         unit, fitted = view.unit(view.scenario.outcome.metric), view.scenario.calibration.fitted
         names = {"main": "calibrated", RAW: "raw"} if fitted else {}
         label = pl.format("{} ({})", pl.col("variant").replace(names), "model").alias("label")
-        varied = view.table("variation").filter(pl.col("arm").is_in(view.others))
+        varied = view.table("variation").filter(pl.col("arm").is_in(view.drawn[1:]))
         spec = plots.forest(effects_of(varied, unit.scale, label), view.other_colors, unit.change)
         title = "Calibrated beside raw effects" if fitted else "Effects across models and wordings"
         note = "The spread between rows is what the intervals, which cover chance only, leave out."

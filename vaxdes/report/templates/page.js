@@ -9,13 +9,17 @@ async function draw(chart) {
   if (!width || chart.dataset.width == width) return;
   chart.dataset.width = width;
   const spec = JSON.parse(chart.nextElementSibling.textContent);
-  const legend = { ...theme.legend, columns: Math.max(2, Math.floor(width / 150)) };
-  if (width < 520) legend.labelLimit = 110;
+  const legend = { disable: true };
+  const axisY = { labelLimit: 0.3 * width };
+  // A redrawn chart keeps its controls where the reader left them.
+  for (const control of spec.params ?? []) {
+    control.value = views.get(chart)?.view.signal(control.name) ?? control.value;
+  }
   views.get(chart)?.finalize();
   const drawn = await vegaEmbed(
     chart,
     { ...spec, width, background: null, autosize: { type: "fit-x", contains: "padding" } },
-    { mode: "vega-lite", renderer: "svg", actions: false, config: { ...theme, legend } },
+    { mode: "vega-lite", renderer: "svg", actions: false, config: { ...theme, legend, axisY } },
   );
   views.set(chart, drawn);
   await new Promise((resolve) => setTimeout(resolve));
