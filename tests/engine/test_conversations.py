@@ -142,3 +142,11 @@ def test_a_long_conversation_keeps_its_prompts_bounded(server):
         return max(len(prompt_of(body)) for body in server.requests)
 
     assert longest_prompt(40) <= longest_prompt(8) + 50
+
+
+def test_retelling_a_mild_story_does_not_soften_a_stronger_view():
+    run = tables({**POLICY, "reach": 1, "stance": 0.1}, conversation={"learning_rate": 0})
+    opinions = run["people"].select(pl.col("person").cast(str).alias("partner"), "initial_opinion")
+    heard = run["updates"].join(opinions, on="partner").filter(pl.col("initial_opinion") > 0.1)
+    assert heard.height
+    assert heard["position"].to_list() == pytest.approx(heard["initial_opinion"].to_list())

@@ -29,13 +29,13 @@ def choose(world: World, event: AudienceEvent, poll: Poll | None) -> list[Contac
         eligible = eligible & np.isin(np.arange(people.size), people.find(audience.people))
     if isinstance(event, Custom) and poll:
         planned = [contact for contact in _planned(event, poll) if eligible[contact.person]]
-        return planned[: _how_many(event, len(planned))]
+        return planned[: how_many(event, len(planned))]
     candidates = np.flatnonzero(eligible)
-    chosen = _first(world, event, candidates, _how_many(event, len(candidates)))
+    chosen = _first(world, event, candidates, how_many(event, len(candidates)))
     return [Contact(person) for person in chosen.tolist()]
 
 
-def _how_many(event: AudienceEvent, audience: int) -> int:
+def how_many(event: AudienceEvent, audience: int) -> int:
     if event.count is not None:
         return min(event.count, audience)
     if event.audience.people is not None and "reach" not in event.model_fields_set:

@@ -87,7 +87,7 @@ class Scenario(StudyKeys):
     rules: Rules = Rules()
     prompts: dict[str, InputPath] = {}
     """Template files that replace the built-in ones, by template name."""
-    calibration: Calibration = Field(Calibration(), json_schema_extra={"shared": True})
+    calibration: Calibration = Calibration()
 
     @model_validator(mode="after")
     def _has_platform(self) -> Self:

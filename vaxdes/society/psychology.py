@@ -18,7 +18,8 @@ def _clip(value: float, low: float) -> float:
 
 def position_of(opinion: float, held: Held | None) -> float:
     """What a person voices: the story as far as they believe it, and their own view otherwise."""
-    if held is None or not held.story.stance:
+    # Believing a mild story does not soften a stronger view on the same side.
+    if held is None or (held.story.stance - opinion) * held.story.stance <= 0:
         return opinion
     return opinion + held.belief * (held.story.stance - opinion)
 

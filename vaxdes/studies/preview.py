@@ -10,7 +10,7 @@ from vaxdes.channels import channels_for
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
 from vaxdes.core.luck import Luck
-from vaxdes.engine.audiences import _how_many
+from vaxdes.engine.audiences import how_many
 from vaxdes.results.effects import metric_names
 from vaxdes.results.groups import stances, subgroups
 from vaxdes.results.outcomes import require_metric
@@ -95,7 +95,7 @@ def _reach(event: BaseEvent, people: People) -> str:
     with about(f"events.{event.name}.audience.people"):
         if event.audience.people is not None:
             eligible = eligible[people.find(event.audience.people)]
-    return f"{_how_many(event, int(eligible.sum())):,} of {eligible.sum():,}"
+    return f"{how_many(event, int(eligible.sum())):,} of {eligible.sum():,}"
 
 
 def _timeline(
