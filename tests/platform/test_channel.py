@@ -236,6 +236,19 @@ def test_an_unusable_answer_is_a_counted_failure_and_no_action(server):
     assert set(found["actions"].filter(pl.col("person") >= 0)["action"]) == {"view_post"}
 
 
+@pytest.mark.parametrize(
+    ("written", "posted"),
+    [('Sam posts on Twitter: "Prove it."', "Prove it."), ('This post says: "no" but why', None)],
+)
+def test_a_post_is_only_its_own_words(server, written, posted):
+    server.script = lambda body: None if schema_of(body) else written
+    keys = {"size": 20, "days": 2, "conversation": {"chances_per_day": 0}}
+    found = run(RUMOR, social={"posts_per_day": 6}, model=model_at(server), **keys)
+    assert set(
+        found["posts"].join(found["calls"].filter(question="compose"), "time")["content"]
+    ) == {posted or written}
+
+
 def test_a_ranker_in_a_file(tmp_path):
     (tmp_path / "mine.py").write_text("def nothing(posts, viewer):\n    return []\n")
     settings = {
@@ -257,7 +270,7 @@ def test_moderation_must_name_a_story():
 def test_check_shows_the_platforms_prompts(capsys):
     assert main(["check", str(SHIPPED), "--set", "attention.tags=model"]) == 0
     shown = " ".join(capsys.readouterr().out.split())
-    assert all(words in shown for words in ("media feed", "Write only their post", "person's eye"))
+    assert all(words in shown for words in ("media feed", "words of their post", "person's eye"))
 
 
 def test_the_shipped_scenario_and_its_report(tmp_path):

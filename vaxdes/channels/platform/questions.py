@@ -1,5 +1,6 @@
 """What the platform asks of a person: to read a feed, and to write a post."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from vaxdes.gateway.calls import Reply
 from vaxdes.scenario.social import Reactions
 from vaxdes.thinking.judgment import IMPACT, Judgment, judgment_properties, read_judgment
 from vaxdes.thinking.question import (
+    Line,
     Occasion,
     Participant,
     Question,
@@ -23,6 +25,7 @@ from vaxdes.thinking.speech import Speak
 from vaxdes.thinking.wording import Wording
 
 _LIKE, _REPOST, _COMMENT, _FOLLOW = range(4)  # a post's draws
+_PREAMBLE = re.compile(r'\A[^"\n]{0,40}\bposts?\b[^"\n]{0,20}:\s*(?="[^"]*"\Z)')  # Sam posts: "..."
 
 
 class Item(NamedTuple):
@@ -156,3 +159,6 @@ class Compose(Speak):
     """How does this person put a story in a post of their own?"""
 
     name = "compose"
+
+    def read(self, text: str, reply: Reply, wording: Wording) -> Line:
+        return super().read(_PREAMBLE.sub("", text), reply, wording)

@@ -52,7 +52,8 @@ class Index:
     def best(self, authors: Iterable[int] | None = None) -> Iterator[Entry]:
         """From the highest key down."""
         if authors is None:
-            return iter(reversed(self._all))
+            everyone: Iterator[Entry] = reversed(self._all)
+            return everyone
         lists = self._by_author
         return heapq.merge(*[reversed(lists[a]) for a in authors if a in lists], reverse=True)
 

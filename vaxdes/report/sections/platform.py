@@ -3,7 +3,7 @@
 import polars as pl
 
 from vaxdes.report import plots
-from vaxdes.report.chart import Chart
+from vaxdes.report.chart import Chart, Spec
 from vaxdes.report.sections import Content
 from vaxdes.report.trajectories import trajectories
 from vaxdes.report.view import View
@@ -53,9 +53,11 @@ def _totals(view: View, posts: pl.DataFrame) -> pl.DataFrame:
     return _in_order(view, totals).rename({"arm": "Arm"})
 
 
-def _shares(view: View, counts: pl.DataFrame, labels: list[str], unit: str) -> plots.Spec:
+def _shares(view: View, counts: pl.DataFrame, labels: list[str], unit: str) -> Spec:
     share = 100 * pl.col("len") / pl.col("len").sum().over("arm")
-    frame = _in_order(view, counts).sort(pl.col("label").cast(pl.Enum(labels)), maintain_order=True)
+    frame = _in_order(view, counts.filter(pl.col("arm").is_in(view.drawn))).sort(
+        pl.col("label").cast(pl.Enum(labels)), maintain_order=True
+    )
     return plots.bars(frame.select("label", series="arm", value=share), view.colors, unit)
 
 
