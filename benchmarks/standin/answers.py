@@ -33,6 +33,7 @@ class Say(NamedTuple):
     finish: str = "stop"
     reasoning: str | None = None
     refusal: str | None = None
+    chances: dict[str, float] | None = None  # of the reply's one-digit answer and its rivals
 
 
 def prompt_of(body: Json) -> str:
@@ -157,6 +158,8 @@ def _logprobs(body: Json, reply: Say) -> list[Json]:
         top = {token: 1.0}
         if token in scores:
             top = {token: 0.6} | {other: 0.1 for other in scores if other != token}
+        if reply.chances and token in reply.chances:
+            top = {token: reply.chances[token]} | reply.chances
         rivals = [{"token": other, "logprob": math.log(share)} for other, share in top.items()]
         entries.append({**rivals[0], "top_logprobs": rivals[: body.get("top_logprobs", 0)]})
     return entries

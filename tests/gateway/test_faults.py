@@ -66,7 +66,8 @@ async def test_an_outage_of_minutes_is_ridden_out_and_a_longer_one_stops(desk, s
     assert len(server.requests) < 80
     server.script = lambda _: FAULTS["500"]
     with pytest.raises(RunStopped, match=r"has failed for \d{3} s .*same command"):
-        await desk.ask(2)
+        await desk.ask(200)
+    assert len(server.requests) < 250  # the wait does not grow with the queue
 
 
 async def test_a_server_that_goes_away_is_waited_for(desk, monkeypatch):

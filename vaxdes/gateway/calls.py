@@ -63,6 +63,7 @@ class Call:
     request: Request
     adapted: tuple[str, ...] = ()  # how its latest attempt was changed to suit the server
     reserved: float = 0.0  # the most that this attempt can cost
+    arrival: int = 0  # from 1; it keeps its place among calls of its time when tried again
     faults: int = 0
     seconds_lost: float = 0.0
 

@@ -80,7 +80,7 @@ class Lane:
         self.woken = asyncio.Event()
         self.busy = 0  # calls in flight, or waiting to be tried again
         self._connect = connect
-        self._arrivals = count()
+        self._arrivals = count(1)
         self._started = self._reached = False
         self._tariff: Tariff | None = None
         self._overrun = 0  # some servers do not count reasoning toward a reply's limit
@@ -95,7 +95,8 @@ class Lane:
 
     def add(self, call: Call) -> None:
         """Queue a call. It is sent once the desk wakes this lane."""
-        heapq.heappush(self.queue, (call.request.time, next(self._arrivals), call))
+        call.arrival = call.arrival or next(self._arrivals)
+        heapq.heappush(self.queue, (call.request.time, call.arrival, call))
         if not self._started:
             self._started = True
             self.desk.spawn(self._open())

@@ -8,6 +8,7 @@ import orjson
 from vaxdes.core.endpoint import Endpoint
 from vaxdes.gateway.address import Address, split_name
 from vaxdes.gateway.calls import Answer, Request, Token, Usage
+from vaxdes.gateway.local import steering
 
 Json = dict[str, Any]
 
@@ -76,10 +77,9 @@ class OpenAI(Provider):
         body: Json = {"model": self.model, "messages": request.messages}
         renamed = "max_completion_tokens" in adapted or self._renamed_limit()
         body["max_completion_tokens" if renamed else "max_tokens"] = limit
+        body |= steering(self.endpoint.name, request)
         if self.endpoint.temperature is not None:
             body["temperature"] = self.endpoint.temperature
-        elif request.tier == "reflection" and self.endpoint.name.startswith("local"):
-            body["temperature"] = 0  # sampling alone flips many of a small model's signs
         if self.endpoint.reasoning_effort:
             body["reasoning_effort"] = self.endpoint.reasoning_effort
         if request.schema:
