@@ -11,6 +11,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
 from vaxdes.scenario.spelling import conventions, date_readings, folded, readings
 
+SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"
 _MISSING = ["na", "n/a", "nan", "null", "#n/a", "<na>", "#null!", ".", "-"]
 
 

@@ -123,8 +123,6 @@ def setter(key: str, changes: Collection[str]) -> str | None:
 
 def changed(scenario: Scenario, changes: Mapping[str, Any], folder: Path) -> Scenario:
     """Apply changes whose paths are relative to `folder`, with no check across keys."""
-    if not changes:
-        return scenario
     data, leaves = written(scenario), dict(_leaves(scenario, changes))
     sized = "population.size" in leaves or scenario.population.file
     if leaves.get("network.file") is not None and not sized:
@@ -161,7 +159,7 @@ def _blame(fault: Fault, name: str, arm: Arm) -> Fault:
         return Fault(f"arms.{name}.set.{key}", fault.cause)
     if setter(fault.key, [f"events.{event.name}" for event in arm.events]):
         return Fault(f"arms.{name}.{fault.key}", fault.cause)
-    return Fault(f"arms.{name}", f"{fault.key}: {fault.cause}")
+    return Fault(f"arms.{name}", str(SettingsError([fault])))
 
 
 @contextmanager

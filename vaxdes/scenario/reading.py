@@ -85,6 +85,8 @@ def _delimited(path: Path, spaces: bool, most_rows: int) -> Table:
     _limit_rows(path.name, text.count("\n") - HEAD_ROWS, most_rows)
     with _as("a table", path.name, csv.Error):
         mark = _separator(text, spaces)
+    if spaces and '"' in text:  # a quotation mark in a comment opens no cell
+        text = re.sub(r"(?m)^[ \t]*[#%].*", lambda comment: comment[0].replace('"', ""), text)
     records = _records(path.name, text, mark)
     records = records.set(records.str.starts_with("```"), "")
     if spaces:
@@ -104,7 +106,7 @@ def _delimited(path: Path, spaces: bool, most_rows: int) -> Table:
     )
 
 
-def _workbook(path: Path, sheet: str | None) -> Table:
+def _workbook(path: Path, sheet: str | None, expect: Collection[str]) -> Table:
     import fastexcel
 
     with _as("a workbook", str(path), fastexcel.FastExcelError):
@@ -115,14 +117,21 @@ def _workbook(path: Path, sheet: str | None) -> Table:
                 f"{path.name} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}"
             )
         sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names]
-        used = [each for each in sheets if each.height and each.visible == "visible"] or sheets[:1]
-        if len(used) > 1:
-            raise InputError(
-                f"{path.name} has several sheets: {listing(each.name for each in used)}. "
-                "Name one with the key `sheet`."
-            )
-        frame = used[0].to_polars()
-    return Table(path.name, frame, pl.int_range(1, len(frame) + 1, eager=True))
+        frames = {
+            each.name: each.to_polars()
+            for each in sheets
+            if each.height and (sheet or each.visible == "visible")
+        }
+    fitting = [name for name, frame in frames.items() if _best_header(frame, expect) is not None]
+    if len(fitting or frames) > 1:
+        raise InputError(
+            f"{path.name} has several sheets: {listing(fitting or frames)}. "
+            "Name one with the key `sheet`."
+        )
+    chosen = next(iter(fitting or frames), "")
+    frame = frames.get(chosen, pl.DataFrame())
+    notes = (f"{path.name}: read the sheet {chosen}.",) * (len(frames) > 1)
+    return Table(path.name, frame, pl.int_range(1, len(frame) + 1, eager=True), notes=notes)
 
 
 def _parquet(source: Path | Frame, most_rows: int) -> Table:
@@ -140,9 +149,16 @@ def _limit_rows(name: str, rows: int, most: int) -> None:
         raise InputError(f"{name} has more rows than the limit of {most:,}.")
 
 
+def _tidy(cells: pl.Series) -> pl.Series:
+    if cells.str.contains(r"[^!-~]").any():
+        cells = cells.str.replace_all(_CONTROLS, "").str.strip_chars().str.normalize("NFC")
+    return cells.set(cells.eq_missing(""), None)
+
+
 def read_rows(
     source: Path | Frame,
     sheet: str | None = None,
+    expect: Collection[str] = (),
     spaces: bool = False,
     most_rows: int = MAX_PEOPLE,
 ) -> Table:
@@ -150,11 +166,10 @@ def read_rows(
     if isinstance(source, Frame) or source.suffix.lower() in (".parquet", ".pq"):
         table = _parquet(source, most_rows)
     elif source.suffix.lower() in _WORKBOOKS:
-        table = _workbook(source, sheet)
+        table = _workbook(source, sheet, expect)
     else:
         table = _delimited(source, spaces, most_rows)
-    cells = pl.all().str.replace_all(_CONTROLS, "").str.strip_chars().str.normalize("NFC")
-    frame = table.frame.select(cells).select(pl.all().replace("", None))
+    frame = pl.DataFrame([_tidy(cells) for cells in table.frame])
     if frame.width:
         filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         table = replace(table, frame=frame).where(filled)
@@ -163,10 +178,10 @@ def read_rows(
     return table
 
 
-def _best_header(table: Table, expect: Collection[str]) -> int | None:
+def _best_header(frame: pl.DataFrame, expect: Collection[str]) -> int | None:
     """The index of the early row that holds the most of the expected names, if any does."""
     wanted = {heading(name) for name in expect}
-    rows = table.frame.head(HEAD_ROWS).iter_rows()
+    rows = frame.head(HEAD_ROWS).iter_rows()
     hits = [len(wanted & {heading(cell) for cell in set(row) if cell}) for row in rows]
     return hits.index(max(hits)) if any(hits) else None
 
@@ -203,12 +218,12 @@ def read_table(
 
     The header is the early row with the most names from `expect`, or else the first full row.
     """
-    table = read_rows(source, sheet)
+    table = read_rows(source, sheet, expect)
     if not table.named:
         filled = table.frame.head(HEAD_ROWS).select(pl.sum_horizontal(pl.all().is_not_null()))
         counts = filled.to_series().to_list()
         full = next(at for at, count in enumerate(counts) if count >= 0.75 * max(counts))
-        found = _best_header(table, expect)
+        found = _best_header(table.frame, expect)
         table = under_header(table, full if found is None else found)
     if table.frame.is_empty():
         raise InputError(f"{table.name} has no rows below its header.")

@@ -6,7 +6,7 @@ import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
-from vaxdes.scenario.cells import Table, heading
+from vaxdes.scenario.cells import SPREADSHEET_ERROR, Table, heading
 from vaxdes.scenario.network import Network
 from vaxdes.scenario.reading import HEAD_ROWS, under_header
 from vaxdes.scenario.spelling import readings
@@ -20,6 +20,12 @@ _ENDS = (
 )
 _WEIGHTS = ("weight", "strength", "count", "contacts", "frequency", "value")
 _TIMESTAMP = 1e8
+
+
+def tie_names(network: Network) -> list[str]:
+    """The names by which a sheet of ties is known."""
+    named = [name for _, name in network.columns if isinstance(name, str)]
+    return named or [name for pair in _ENDS for name in pair]
 
 
 def _is_number(cell: str | None) -> bool:
@@ -46,15 +52,18 @@ def _known_ends(names: list[str]) -> tuple[str, str] | None:
 def _uncommented(table: Table, named: set[str]) -> Table:
     """Without comments, but for one just above the ties that names their columns."""
     first = table.frame.to_series()
-    keep = ~first.str.starts_with("#").fill_null(False)
+    keep = ~(first.str.starts_with("#") & ~first.str.contains(SPREADSHEET_ERROR)).fill_null(False)
+    comments = ~keep
     if keep.any() and (start := keep.arg_true()[0]):
         names = [name.lstrip("#") for name in _filled(table.frame.row(start - 1))]
         ties = _filled(table.frame.row(start))
         known = _known_ends(names) or named & set(map(heading, names))
         if known and len(names) == len(ties) and not _known_ends(ties):
             keep[start - 1] = True
-    frame = table.frame.with_columns(first.str.strip_prefix("#"))
-    return replace(table, frame=frame).where(keep)
+    frame = table.frame.with_columns(first.str.strip_prefix("#").zip_with(comments, first))
+    rows = table.rows.filter(~keep)
+    notes = (f"{table.name}: skipped as a comment: row {listing(rows)}.",) if len(rows) else ()
+    return replace(table, frame=frame, notes=(*table.notes, *notes)).where(keep)
 
 
 def _find_header(table: Table, named: set[str]) -> tuple[int, bool | None]:
@@ -79,12 +88,9 @@ def _find_header(table: Table, named: set[str]) -> tuple[int, bool | None]:
         return at, False
     if len(rows[at]) > 2 and _is_number(rows[-1][2]):
         return at, not _is_number(rows[at][2])
-    worded = (
-        _known_ends(_filled(rows[at]))
-        and not any(_known_ends(_filled(r)) for r in rows[at + 1 :])
-        and not any(c.isdigit() for c in "".join(_filled(rows[-1][:2])))
-    )
-    return at, True if worded else None
+    # user1,user2 is a header above Anna,Ben, but perhaps not above user3,user4.
+    numbered = any(letter.isdigit() for letter in "".join(_filled(rows[-1][:2])))
+    return at, True if _known_ends(_filled(rows[at])) and not numbered else None
 
 
 def _headed(table: Table, network: Network) -> Table:
@@ -104,7 +110,7 @@ def _headed(table: Table, network: Network) -> Table:
     body = table.where(table.rows >= table.rows[at])
     columns = {f"column {n}": cells for n, cells in enumerate(body.frame, 1) if cells.count()}
     notes = (f"{table.name}: skipped the text above row {table.rows[at]}.",) if at else ()
-    return replace(body, frame=pl.DataFrame(columns), notes=notes)
+    return replace(body, frame=pl.DataFrame(columns), notes=(*table.notes, *notes))
 
 
 def _chosen(table: Table, choice: int | str | None) -> str | None:
@@ -115,6 +121,14 @@ def _chosen(table: Table, choice: int | str | None) -> str | None:
     return table.frame.columns[choice - 1]
 
 
+def _time_first(table: Table) -> bool:
+    """Whether the last two of three columns hold the same ids, as in a log of time, who, whom."""
+    if table.frame.width < 3 or table.frame.height < HEAD_ROWS:
+        return False
+    first, second, third = (set(cells) for cells in table.frame.head(10_000))
+    return len(first & second) < len(first) / 10 and len(third & second) > len(second) / 2
+
+
 def _tie_columns(table: Table, network: Network) -> tuple[str, str, str | None]:
     source, target, weight = (_chosen(table, choice) for _, choice in network.columns)
     names = table.frame.columns
@@ -123,7 +137,7 @@ def _tie_columns(table: Table, network: Network) -> tuple[str, str, str | None]:
         weight = table.find(*_WEIGHTS) or third
     free = [name for name in names if name not in (source, target, weight)]
     if source is None and target is None:
-        plain = len(free) == 2 or (len(names) == 3 and not table.named)
+        plain = len(free) == 2 if table.named else len(names) <= 3 and not _time_first(table)
         source, target = (table.named and _known_ends(free)) or (
             free[:2] if plain else (None, None)
         )

@@ -13,9 +13,9 @@ from vaxdes.scenario.cells import Table, heading
 from vaxdes.scenario.population import MAX_PEOPLE, Population
 from vaxdes.scenario.reading import read_rows, read_table
 from vaxdes.society.contacts import merge_ties
-from vaxdes.society.edge_lists import read_edges
+from vaxdes.society.edge_lists import read_edges, tie_names
 from vaxdes.society.graph_files import graph_format, read_graph
-from vaxdes.society.ids import alike, places, read_ids
+from vaxdes.society.ids import alike, doubtful, places, read_ids
 from vaxdes.society.network import Network
 from vaxdes.society.survey import expected_names, read_people
 
@@ -59,14 +59,14 @@ def _with_attributes(survey: _Roster, nodes: _Roster, notes: list[str]) -> _Rost
 
 def _everyone_named(table: Table, ends: list[pl.Series]) -> _Roster:
     ids = pl.concat(alike(*ends)).unique().sort().alias("id")
-    if not 0 < len(ids) <= MAX_PEOPLE:
+    if ids.is_empty():
+        raise InputError(f"{table.name} has no ties.")
+    if len(ids) > MAX_PEOPLE:
+        raise InputError(f"{table.name} names more people than the limit of {MAX_PEOPLE:,}.")
+    if doubt := doubtful(ids):
         raise InputError(
-            f"{table.name} names {len(ids):,} people. The limits are 1 and {MAX_PEOPLE:,}."
-        )
-    if ids.dtype == pl.String and len(twins := ids.filter(ids.str.to_lowercase().is_duplicated())):
-        raise InputError(
-            f"{table.name} has ids that differ only in letter case: {listing(twins)}. Spell each "
-            "one way or, if they are different people, list everyone in network.nodes."
+            f"{table.name} has {doubt}. Mend them or, if they are right, list every id in a "
+            "file named by network.nodes."
         )
     return _Roster(table.name, ids.to_frame())
 
@@ -121,5 +121,7 @@ def read_files(population: Population, network: settings.Network) -> Files:
     if ties is None:
         assert roster is not None
         return Files(roster.people, None, tuple(notes))
-    table = read_rows(ties, network.sheet, spaces=True, most_rows=settings.MAX_TIES)
+    table = read_rows(
+        ties, network.sheet, tie_names(network), spaces=True, most_rows=settings.MAX_TIES
+    )
     return _tied(replace(table, name=name or table.name), network, roster, notes)

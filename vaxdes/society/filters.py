@@ -33,7 +33,7 @@ def band(text: str) -> tuple[float, float] | None:
         return float(low[1]) + 1, math.inf
     if high := re.match(rf"(?:under|<)\s*{_NUMBER}", text):
         return 0, float(high[1]) - 1
-    return (float(text), float(text)) if re.fullmatch(_NUMBER, text) else None
+    return (float(text), float(text)) if re.fullmatch(f"-?{_NUMBER}", text) else None
 
 
 def tags(text: str | None) -> tuple[str, ...]:
@@ -54,8 +54,10 @@ def _bands_within(name: str, held: list[str], condition: Range, strict: bool) ->
     chosen = []
     for text in held:
         if (ends := band(text)) is None:
-            if strict and not any(map(band, held)):
-                raise InputError(f"{name} holds words, such as '{text}', so it has no range.")
+            if strict and (re.search(r"\d", text) or not any(map(band, held))):
+                raise InputError(
+                    f"{name} holds '{text}', so a range cannot apply. List its values."
+                )
             continue
         middle = min(sum(ends) / 2, ends[0] + 10)
         cut = [bound for bound in dict(condition).values() if bound and ends[0] < bound < ends[1]]

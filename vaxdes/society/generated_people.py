@@ -121,7 +121,7 @@ def _generated_opinions(table: _Columns, population: Population, spread: Floats)
     ranks[np.argsort(latent)] = (np.arange(size) + 0.5) / size
     places = pick([answer.share for _, answer in answers], ranks)
     table.choose("answer", [name for name, _ in answers], places)
-    return spread + np.take([answer.opinion for _, answer in answers], places)
+    return np.array([answer.opinion for _, answer in answers], np.float64).take(places) + spread
 
 
 def generate_people(population: Population, given: pl.DataFrame, size: int, luck: Luck) -> People:

@@ -27,8 +27,7 @@ class _Seats(NamedTuple):
 
     def along(self, seat: Ints, steps: Ints) -> Ints:
         start = self.start[seat]
-        other: Ints = start + (seat - start + steps) % self.size[seat]
-        return other
+        return np.asarray(start + (seat - start + steps) % self.size[seat], np.int64)
 
     def slots(self, counts: Ints) -> tuple[Ints, Ints, Ints]:
         """For each tie that a seat starts: the seat, the tie's place there, and its luck's key."""

@@ -1,8 +1,15 @@
 """The analyst's ids, spelled one way in every file."""
 
+from decimal import Decimal
+
 import polars as pl
 
-from vaxdes.scenario.cells import Table
+from vaxdes.core.hints import listing
+from vaxdes.scenario.cells import SPREADSHEET_ERROR, Table
+
+
+def _whole(text: str) -> str:
+    return str(int(Decimal(text.replace(",", "."))))
 
 
 def read_ids(table: Table, cells: pl.Series) -> pl.Series:
@@ -11,12 +18,36 @@ def read_ids(table: Table, cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.Int64, strict=False)
     if numbers.has_nulls():
         table.refuse(
-            cells.str.contains(r"^\d[.,]\d+[eE]\+\d+$"),
+            cells.is_in(["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "."])
+            | cells.str.contains(SPREADSHEET_ERROR),
+            lambda at: f"{cells.name} is {cells[at]}, and should hold an id.",
+        )
+        table.refuse(
+            cells.str.contains(r"^\d([.,]\d{1,5})?[eE]\+1[1-9]$"),
             lambda at: f"a spreadsheet has rounded the id {cells[at]}. Save ids as text.",
         )
+        exponents = cells.filter(
+            cells.str.contains(r"^[0-9]([.,][0-9]+)?[eE]\+[01][0-9]$")
+        ).unique()
+        cells = cells.replace({text: _whole(text) for text in exponents})
         cells = cells.str.replace(r"^(-?\d+)[.,]0{1,2}$", "$1")
         numbers = cells.cast(pl.Int64, strict=False)
     return cells if numbers.has_nulls() or cells.str.contains(r"^(\+|-?0\d)").any() else numbers
+
+
+def doubtful(ids: pl.Series) -> str | None:
+    """Why some of these distinct ids look like slips, each of which would invent a person."""
+    if ids.dtype != pl.String:
+        return None
+    plain = ids.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    if len(twins := ids.filter(plain.str.replace(r"^0+(\d+)$", "$1").is_duplicated())):
+        return f"ids that differ only in spelling: {listing(twins)}"
+    words = ids.filter(~ids.str.contains(r"^-?\d+$"))
+    return (
+        f"ids that are numbers, but for {listing(words)}"
+        if 0 < len(words) <= len(ids) / 4
+        else None
+    )
 
 
 def read_unique_ids(table: Table, cells: pl.Series) -> pl.Series:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from vaxdes.core.luck import Draws, Floats, Ints, key_of
 
@@ -22,15 +23,21 @@ class Network:
     """Person p's ties are `neighbors` and `weights` from `starts[p]` up to `starts[p + 1]`."""
 
     def __init__(self, size: int, source: Ints, target: Ints, weights: Floats) -> None:
-        """Takes each tie once."""
-        ends = np.concatenate([source, target], dtype=np.int64)
-        others = np.concatenate([target, source], dtype=np.int64)
+        """Takes each tie once, with source < target, sorted by source and then by target."""
+        above, below = np.bincount(source, minlength=size), np.bincount(target, minlength=size)
         self.size = size
-        self.degrees: Ints = np.bincount(ends, minlength=size)
+        self.degrees: Ints = above + below
         self.starts: Ints = np.concatenate([[0], np.cumsum(self.degrees)])
-        order = pl.Series(ends * size + others).arg_sort().to_numpy()
-        self.neighbors: Ints = others[order]
-        self.weights: Floats = np.tile(weights, 2)[order]
+        self.neighbors: Ints = np.empty(2 * len(source), np.int64)
+        self.weights: Floats = np.empty(2 * len(source))
+        # A person's lower neighbors come first. Only those need sorting, which is done on
+        # packed integers because that is several times faster than an argsort.
+        ties = np.arange(len(source))
+        places = ties + np.repeat(np.cumsum(below), above)
+        self.neighbors[places], self.weights[places] = target, weights
+        order = np.sort(target << 32 | ties) & 0xFFFFFFFF
+        places = ties + np.repeat(np.cumsum(above) - above, below)
+        self.neighbors[places], self.weights[places] = source[order], weights[order]
 
     @cached_property
     def ties(self) -> pl.DataFrame:
@@ -66,14 +73,14 @@ class Network:
     def _ends(self) -> Ints:
         return np.repeat(np.arange(self.size), self.degrees)
 
-    def _tied(self, a: Ints, b: Ints) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    def _tied(self, a: Ints, b: Ints) -> NDArray[np.bool_]:
         # A binary search within each a's neighbors, all at once.
         low, count = self.starts[a], self.degrees[a]
         while count.max(initial=0) > 1:
             half = count >> 1
             low = low + half * (self.neighbors[low + half] <= b)
             count = count - half
-        tied: np.ndarray[tuple[int], np.dtype[np.bool_]] = self.neighbors[low] == b
+        tied: NDArray[np.bool_] = self.neighbors[low] == b
         return tied
 
     @cached_property

@@ -87,8 +87,10 @@ def _people(scenario: Scenario, files: Files, luck: Luck) -> tuple[People, tuple
         given = given.with_columns(pl.col("weight") / given["weight"].to_numpy().mean())
     people = generate_people(population, given, size, luck)
     if given.height < files.people.height:  # a filter may ask for what the sample missed
-        unsampled = {n: c for n, c in files.people.to_dict().items() if not c.has_nulls()}
-        people.possible = {**people.possible, **unsampled}
+        everyone = {
+            c.name: pl.concat([c, people.frame[c.name]]) for c in files.people if c.name in given
+        }
+        people.possible = {**people.possible, **everyone}
     lacking = ["opinion"] * ("initial_opinion" not in given) + [n for n in TRAITS if n not in given]
     if lacking and files.people.columns != ["id"]:
         notes.append(f"Generated, as no file gives them: {listing(lacking, 20)}.")

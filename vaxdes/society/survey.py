@@ -39,6 +39,12 @@ def _field_columns(table: Table, population: Population, notes: list[str]) -> di
         elif field not in population.columns:
             column = table.find(field, *_ALSO_NAMED.get(field, ()))
             found |= {field: column} if column and column not in mapped else {}
+    near = [name for name in table.frame.columns if "opinion" in heading(name)]
+    if near and "opinion" not in found.keys() | population.columns and not population.poll:
+        raise InputError(
+            f"{table.name} has no column named opinion, but has {listing(near)}. Set "
+            "population.columns.opinion to the one to use, or to null to generate opinions."
+        )
     first = table.frame.to_series()
     indexed = first.name == "column 1" and first.n_unique() == first.count() == len(first)
     if indexed and "id" not in found.keys() | population.columns:  # as pandas and R write them
@@ -75,7 +81,8 @@ def _one_spelling(table: Table, cells: pl.Series, notes: list[str]) -> pl.Series
     if cells.n_unique() > _MOST_CATEGORIES:
         return cells
     counts = cells.drop_nulls().alias("word").value_counts()
-    words = counts.sort("count", "word", descending=True)["word"].to_list()
+    brevity = -pl.col("word").str.len_bytes().cast(pl.Int64)
+    words = counts.sort("count", brevity, "word", descending=True)["word"].to_list()
     usual = {folded(word): word for word in reversed(words)}
     merged = {word: usual[folded(word)] for word in words if usual[folded(word)] != word}
     if merged:
@@ -136,7 +143,7 @@ def _field(table: Table, field: str, cells: pl.Series, notes: list[str]) -> pl.S
 
 def _other(table: Table, cells: pl.Series, notes: list[str]) -> pl.Series:
     """A column for filters and subgroups: numbers if it plainly holds them, or else words."""
-    numeric = without_missing(cells).str.contains(r"^[-+\u2212]?[.,]?\d[-+\d.,eE %]*$").all()
+    numeric = without_missing(cells).str.contains(r"^[-+\u2212]?[.,]?\d[-+\d.,eE\s%']*$").all()
     if numeric and cells.count() and not cells.str.contains(r"^0\d").any():
         with suppress(InputError):
             numbers = table.numbers(cells)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from vaxdes.channels import channels_for
+from vaxdes.channels.platform.samples import platform_prompts
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
 from vaxdes.core.luck import Luck
@@ -128,7 +129,7 @@ def _check_arm(arm: Scenario, society: Society) -> dict[str, Messages]:
     with about("subgroups"):
         subgroups(arm, society.people)
     with about("prompts"):
-        return sample_prompts(arm, society)
+        return sample_prompts(arm, society) | platform_prompts(arm, society)
 
 
 def _rehearse(scenario: Scenario, arms: list[Scenario], size: int) -> list[str]:
