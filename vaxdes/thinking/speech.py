@@ -14,6 +14,7 @@ from vaxdes.thinking.wording import Wording
 
 _END = re.compile(r"\[END\]", re.IGNORECASE)
 _QUOTES = '"\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}'
+_QUOTED = re.compile(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?")  # perhaps never closed
 
 
 def spoken(text: str, seat: int, names: list[str], wording: Wording) -> Line:
@@ -29,8 +30,8 @@ def spoken(text: str, seat: int, names: list[str], wording: Wording) -> Line:
         own.append(row)
     said, ends = _END.subn("", " ".join(own))
     said = one_line(said)
-    if len(said) > 1 and said[0] in _QUOTES and said[-1] in _QUOTES:
-        said = said[1:-1].strip()
+    if quoted := _QUOTED.fullmatch(said):
+        said = quoted[1].strip()
     if not said:
         raise Unusable("empty")
     if wording.is_out_of_character(said):

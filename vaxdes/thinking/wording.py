@@ -14,7 +14,8 @@ from vaxdes.thinking.question import Participant, Scene
 
 ANSWERS = ("much_less", "less", "same", "more", "much_more")
 _HIGH_TRUST, _LOW_TRUST = 0.7, 0.45
-_ABOUT_CHARACTERS, _REASON_CHARACTERS = 30, 50
+_ABOUT_CHARACTERS = 40
+_REASON_CHARACTERS = (100, 100, 75, 55, 45)  # in each note, by how many notes there are
 
 
 def _clipped(text: str, limit: int) -> str:
@@ -75,6 +76,7 @@ class Wording:
             "framing": book.say("scene.framing", framing=story.framing) if story.framing else "",
             "source": book.term("source", story.source),
             "transcript": "\n".join(rows) or book.say("scene.opening"),
+            "cue": book.say("scene.cue_reply" if rows else "scene.cue_first"),
         }
 
     def participant(self, me: Participant, story: Story | None) -> dict[str, str]:
@@ -85,7 +87,7 @@ class Wording:
             if me.belief is None
             else book.grade("scale.belief", me.belief)
         )
-        notes = "".join([self._note(note, note.story == story) for note in me.memory])
+        notes = self._notes(me.memory, story) if me.memory else ""
         return {
             "persona": self.persona(me.persona)
             if me.persona
@@ -136,13 +138,21 @@ class Wording:
             text += book.say(f"persona.{key}", list=", ".join(items)) if items else ""
         return text
 
-    def _word_note(self, note: Note, same_story: bool) -> str:
+    def _notes(self, memory: Sequence[Note], story: Story | None) -> str:
+        room = _REASON_CHARACTERS[min(len(memory), len(_REASON_CHARACTERS)) - 1]
+        text, last = "", None
+        for note in memory:
+            about = "this" if note.story == story else "same" if note.story == last else None
+            text, last = text + self._note(note, about, room), note.story
+        return text
+
+    def _word_note(self, note: Note, about: str | None, room: int) -> str:
         book = self.book
         who = [self._partner(partner) for partner in note.partner.split(",")]
         about = (
-            book.say("memory.this") if same_story else _clipped(note.story.text, _ABOUT_CHARACTERS)
+            book.say(f"memory.{about}") if about else _clipped(note.story.text, _ABOUT_CHARACTERS)
         )
-        reason = _clipped(note.reason, _REASON_CHARACTERS)
+        reason = _clipped(note.reason, room)
         return book.say("memory.note", who=", ".join(who), about=about, reason=reason)
 
     def _partner(self, partner: str) -> str:

@@ -9,12 +9,11 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from vaxdes.core.errors import InputError, RunStopped, import_extra
-from vaxdes.gateway.local.weights import identity, weights
+from vaxdes.core.errors import InputError, RunStopped
+from vaxdes.gateway.local.weights import identity, require_extra, weights
 
 SLOTS = 1
 """The most calls served at once. On 2 cores, 8 were no faster and took 1.8 GB more."""
@@ -37,9 +36,7 @@ async def serve(name: str, slots: int = SLOTS, **tuning: Any) -> AsyncIterator[S
     `tuning` replaces llama.cpp's own settings, for benchmarks.
     """
     path, key = weights(name), secrets.token_urlsafe()
-    if not (find_spec("xllamacpp") and find_spec("joblib")):
-        import_extra("xllamacpp", "local")
-        import_extra("joblib", "local")
+    require_extra()
     settings = _settings(min(slots, SLOTS)) | tuning | {"path": str(path), "api_keys": [key]}
     with tempfile.TemporaryFile() as log, _start(log) as child:
         assert child.stdin and child.stdout

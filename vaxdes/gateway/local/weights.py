@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,10 +51,14 @@ def weights(name: str) -> Path:
 
 
 def identity(name: str) -> str:
-    """The SHA-256 of the model's weights, remembered until the file changes."""
-    path = weights(name)
+    """What the cache knows a model by: the hash of its weights."""
+    return file_hash(weights(name))
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 of a large file, remembered until the file changes."""
     stat = path.stat()
-    version = f"{path}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    version = f"{path.resolve()}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
     note = _folder() / f"{hashlib.sha256(os.fsencode(version)).hexdigest()[:32]}.sha256"
     if not note.exists():
         with path.open("rb") as file:
@@ -62,6 +67,13 @@ def identity(name: str) -> str:
         draft.write_text(digest)
         draft.replace(note)
     return note.read_text()
+
+
+def require_extra() -> None:
+    """Say how to install whatever is missing, without loading what is there."""
+    for module in ("xllamacpp", "gguf", "joblib"):
+        if not find_spec(module):
+            import_extra(module, "local")
 
 
 def _folder() -> Path:
@@ -78,8 +90,7 @@ def _converted(model: Published) -> Path:
     target = _folder() / f"{model.repository.partition('/')[2]}-Q4_0.gguf"
     if target.exists():
         return target
-    for module in ("xllamacpp", "gguf"):  # before a long download, not after it
-        import_extra(module, "local")
+    require_extra()  # before a long download, not after it
     from vaxdes.gateway.local.convert import convert
 
     with FileLock(target.with_suffix(".lock")):

@@ -118,7 +118,7 @@ class Cases:
 
     def _person(self, number: int, opinion: float) -> Participant:
         people = self._data["people"]
-        fields = {"conflict": None, **people[number % len(people)]}
+        fields: dict[str, Any] = {"conflict": None, **people[number % len(people)]}
         fields["interests"] = tuple(fields["interests"])
         persona = Persona(number % len(people), opinion, **fields)
         return Participant(persona.person, persona, opinion, opinion, 0.6)

@@ -5,13 +5,15 @@ import json
 import os
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 from platformdirs import user_data_path
 
 from vaxdes.core.endpoint import Endpoint
-from vaxdes.core.errors import InputError
-from vaxdes.gateway.local import identity
+from vaxdes.gateway.local.weights import file_hash
+from vaxdes.results.spreadsheet import replacing
 from vaxdes.scenario.scenario import Scenario
+from vaxdes.thinking.distilled import PREFIX
 from vaxdes.thinking.prompts import BUILT_IN, WORDS, read_file
 from vaxdes.thinking.thinker import endpoints
 
@@ -29,19 +31,22 @@ def verdict_for(scenario: Scenario) -> dict[str, Any] | None:
     path = next(filter(Path.exists, (_path(scenario, False), _path(scenario, True))), None)
     if path is None:
         return None
-    verdict: dict[str, Any] = json.loads(path.read_bytes())
-    if verdict["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} is from a newer vaxdes. Upgrade vaxdes, or delete that file.")
-    return verdict
+    try:
+        verdict: dict[str, Any] = json.loads(path.read_bytes())
+        if verdict["format_version"] <= FORMAT_VERSION:
+            return verdict
+        cause = "is from a newer vaxdes"
+    except (OSError, ValueError, TypeError, KeyError):
+        cause = "cannot be read"
+    # No error, since this is asked when a run has finished.
+    warn(f"The check-up in {path} {cause}. `vaxdes validate` makes another.", stacklevel=2)
+    return None
 
 
 def keep(scenario: Scenario, verdict: dict[str, Any]) -> None:
     """Store a verdict for `verdict_for` to find."""
-    path = _path(scenario, verdict["quick"])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **verdict}, indent=1))
-    draft.replace(path)
+    with replacing(_path(scenario, verdict["quick"])) as draft:
+        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **verdict}, indent=1))
 
 
 def _path(scenario: Scenario, quick: bool) -> Path:
@@ -57,6 +62,8 @@ def _subject(scenario: Scenario) -> dict[str, Any]:
         tier: _model(models[tier]) if tier in models else scenario.rules.model_dump()
         for tier in ("dialogue", "reflection")
     }
+    if (judge := (scenario.model.reflection or scenario.model).name).startswith(PREFIX):
+        subject["distilled"] = _weights(judge, PREFIX)
     if models:
         files = [scenario.prompts.get(name, BUILT_IN / f"{name}.txt") for name in _CHECKED]
         files += filter(None, (BUILT_IN / f"{WORDS}.toml", scenario.prompts.get(WORDS)))
@@ -66,8 +73,11 @@ def _subject(scenario: Scenario) -> dict[str, Any]:
 
 
 def _model(endpoint: Endpoint) -> tuple[object, ...]:
-    name = endpoint.name
-    # A file's name says nothing of its weights, and the file may be gone when a run is replayed.
-    if name.startswith("local/") and os.path.isfile(os.path.expanduser(name[6:])):  # noqa: PTH111, PTH113
-        name = identity(name)
-    return name, endpoint.base_url, endpoint.temperature
+    name = _weights(endpoint.name, "local/")
+    return name, endpoint.base_url, endpoint.temperature, endpoint.reasoning_effort
+
+
+def _weights(name: str, prefix: str) -> str:
+    """A model in a file is known by its content, and any other by its name."""
+    path = Path(name.removeprefix(prefix)).expanduser()
+    return file_hash(path) if name.startswith(prefix) and path.is_file() else name

@@ -1,0 +1,121 @@
+import os
+import subprocess
+import sys
+from hashlib import sha256
+
+import aiohttp
+import psutil
+import pytest
+
+import vaxdes
+from tests.support import RUMOR, scenario
+from vaxdes.gateway import local
+from vaxdes.gateway.local import weights
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    return tmp_path / "models"
+
+
+def test_the_real_135m_model_holds_a_conversation_and_a_rerun_sends_nothing(tmp_path):
+    visit = {"name": "visit", "kind": "outreach", "count": 1, "text": "A doctor calls."}
+    quiet = {"rounds": 2, "chances_per_day": 0}
+    story = scenario(visit, size=12, days=2, conversation=quiet, model={"name": "local/135m"})
+    story = vaxdes.override(story, {"model.temperature": 0})
+    before = psutil.Process().children()
+    first = vaxdes.run(story, tmp_path / "first", cache=tmp_path / "cache")
+    assert psutil.Process().children() == before
+    assert first["conversations"]["status"].to_list() == ["completed"]
+    assert all(len(line.split()) > 2 for line in first["messages"]["content"])
+    assert first["updates"]["model"].to_list() == ["local/135m"]
+    again = vaxdes.run(story, tmp_path / "again", cache=tmp_path / "cache")
+    assert again.manifest.calls.sent == 0
+    assert again["messages"].equals(first["messages"])
+
+
+async def test_a_file_is_served_only_with_its_key_and_was_converted_right(capfd):
+    path = weights.weights("local/135m")
+    capfd.readouterr()
+    question = {"role": "user", "content": "What is the capital of France?"}
+    body = {"messages": [question], "max_tokens": 10, "temperature": 0}
+    async with local.serve(f"local/{path}") as server, aiohttp.ClientSession() as http:
+        url, key = f"{server.base_url}/chat/completions", f"Bearer {server.api_key}"
+        assert url.startswith("http://127.0.0.1:")
+        assert (await http.post(url, json=body)).status == 401
+        reply = await (await http.post(url, json=body, headers={"Authorization": key})).json()
+    assert "Paris" in reply["choices"][0]["message"]["content"]
+    assert server.identity == local.identity("local/135m")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_server_ends_when_its_parent_is_killed():
+    program = (
+        "import asyncio\nfrom vaxdes.gateway.local import serve\n"
+        "async def main():\n async with serve('local/135m'):\n"
+        "  print(flush=True); await asyncio.sleep(600)\nasyncio.run(main())"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        children = psutil.Process(parent.pid).children()
+        parent.kill()
+    assert children
+    for _ in range(300):
+        if not psutil.wait_procs(children, 0.1)[1] or children[0].status() == psutil.STATUS_ZOMBIE:
+            return
+    pytest.fail("the server outlived its parent")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("7b", None, "There is no model 'local/.*7b'"),
+        ("missing.gguf", None, "Cannot read the model file"),
+        ("page.gguf", b"<html>", "is not a GGUF file"),
+        ("cut.gguf", b"GGUF\x03\0\0\0", "could not load .*cut.gguf. It said:\n.+"),
+    ],
+)
+def test_a_bad_model_file_is_named(tmp_path, empty_cache, name, content, message):
+    if content:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(vaxdes.InputError, match=message):
+        vaxdes.run(scenario(RUMOR, model={"name": f"local/{tmp_path / name}"}))
+
+
+def test_identity_follows_the_weights_and_not_the_name(tmp_path, empty_cache):
+    path = tmp_path / "mine.gguf"
+    for at, content in enumerate((b"GGUF one", b"GGUF two")):
+        path.write_bytes(content)
+        os.utime(path, (at, at))
+        assert local.identity(f"local/{path}") == sha256(content).hexdigest()
+
+
+def test_the_size_is_said_before_a_download_and_a_failed_one_leaves_no_model(
+    empty_cache, monkeypatch, capsys
+):
+    said = []
+
+    def offline(*_):
+        said.append(capsys.readouterr().err)
+        raise OSError("no route")
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(vaxdes.RunStopped, match="no route"):
+        local.identity("local/135m")
+    assert "0.27 GB" in said[0]
+    assert "trying things out" in said[0]
+    assert not list(empty_cache.glob("*.gguf"))
+
+
+def test_an_interrupted_conversion_leaves_no_model(empty_cache, monkeypatch):
+    def interrupted(folder, target):
+        target.write_bytes(b"GGUF half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: "cached/file")
+    monkeypatch.setattr("vaxdes.gateway.local.convert.convert", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        local.identity("local/135m")
+    assert {path.suffix for path in empty_cache.iterdir()} <= {".lock"}

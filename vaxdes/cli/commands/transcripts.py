@@ -1,0 +1,30 @@
+"""`vaxdes transcripts`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vaxdes.cli.options import Overwrite, ResultsFolder
+from vaxdes.cli.output import say, show
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(transcripts)
+
+
+def transcripts(
+    folder: ResultsFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .xlsx file.")],
+    size: Annotated[int, typer.Option(metavar="N", help="The most rows.")] = 45,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed, another sample.")] = 1,
+    overwrite: Overwrite = False,
+) -> None:
+    """Sample conversations for experts to read, evenly by stance and impact."""
+    from vaxdes.report.transcript_sample import sample_transcripts
+    from vaxdes.results.results import Results
+
+    results = Results.open(folder)
+    sample = sample_transcripts(results, out, size=size, seed=seed, overwrite=overwrite)
+    show(sample.group_by("stance", "direction").len("rows").sort("stance", "direction"))
+    say(f"Wrote {sample.height} synthetic conversations, by {results.manifest.model}, to {out}.")

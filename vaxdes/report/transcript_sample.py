@@ -1,0 +1,107 @@
+"""A sample of conversations for experts to read, stratified by stance and impact."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from vaxdes.core.errors import InputError
+from vaxdes.core.luck import Luck
+from vaxdes.results.groups import stances
+from vaxdes.results.layouts import MESSENGER
+from vaxdes.results.results import Results
+from vaxdes.results.spreadsheet import write_csv, write_xlsx
+from vaxdes.thinking.wording import Wording
+
+_TALK = ["arm", "replicate", "conversation_id"]
+_STRATUM = ["stance", "direction"]
+_FOR_THE_READER = ("reader_realistic", "reader_impact", "reader_comment")
+
+
+def sample_transcripts(
+    results: Results,
+    path: str | PathLike[str] | None = None,
+    *,
+    size: int = 45,
+    seed: int = 1,
+    overwrite: bool = False,
+) -> pl.DataFrame:
+    """Up to `size` conversations, each with one participant's judgment, in random order.
+
+    Strata are that person's stance beforehand by the direction of the impact, and get equal
+    shares as far as they can. `weight` is how many judgments a row stands for. `path` ends in
+    .csv or .xlsx.
+    """
+    if size < 1:
+        raise InputError(f"The size of a sample must be at least 1, not {size}.")
+    file = None if path is None else Path(path)
+    if file and file.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"Give a file that ends in .csv or .xlsx, and not {file}.")
+    if file and file.exists() and not overwrite:
+        raise InputError(f"{file} exists. Choose another name, or overwrite it with --overwrite.")
+    sample = _with_transcripts(_chosen(results, size, seed), results)
+    if file:
+        sheet = sample.with_columns(pl.lit(None, pl.String).alias(c) for c in _FOR_THE_READER)
+        if file.suffix.lower() == ".csv":
+            write_csv(sheet, file)
+        else:
+            write_xlsx({"transcripts": sheet}, file)
+    return sample
+
+
+def _chosen(results: Results, size: int, seed: int) -> pl.DataFrame:
+    judgments = (
+        results.scan("updates")
+        .select(*_TALK, "story", "model", "person", "before", "impact", "reason")
+        .join(results.scan("messages").select(_TALK), _TALK, "semi", maintain_order="left")
+        # Arms repeat the talk that their difference did not touch.
+        .unique([*_TALK[1:], "person", "before", "reason"], keep="first", maintain_order=True)
+        .collect()
+    )
+    if judgments.is_empty():
+        raise InputError("These results hold no completed conversation.")
+    masks, impact = stances(judgments["before"].to_numpy()), judgments["impact"].to_numpy()
+    draws, rows = Luck(seed, 0).draws("transcripts"), np.arange(judgments.height)
+    return (
+        judgments.with_columns(
+            stance=np.select(list(masks.values()), list(masks), ""),
+            direction=np.select([impact <= -0.5, impact >= 0.5], ["against", "for"], "unmoved"),
+            pick=draws.of(0).uniforms(rows),
+            order=draws.of(1).uniforms(rows),
+        )
+        .with_columns(
+            turn=pl.col("pick").rank("ordinal").over(_STRATUM), of=pl.len().over(_STRATUM)
+        )
+        .bottom_k(size, by=["turn", "pick"])
+        .with_columns(weight=pl.col("of") / pl.len().over(_STRATUM))
+        .sort("order")
+    )
+
+
+def _with_transcripts(chosen: pl.DataFrame, results: Results) -> pl.DataFrame:
+    wording = Wording(results.scenario)
+
+    def called(column: str) -> pl.Expr:
+        # Speakers address each other by the names that prompts gave them.
+        return pl.col(column).map_elements(
+            lambda n: "Messenger" if n == MESSENGER else f"{wording.name(n)} ({n})", pl.String
+        )
+
+    transcripts = (
+        results.scan("messages")
+        .join(chosen.lazy(), _TALK, "semi")
+        .unique([*_TALK, "round"])
+        .collect()
+        .sort("round")
+        .with_columns(line=called("sender_id") + ": " + pl.col("content"))
+        .group_by(_TALK)
+        .agg(transcript=pl.col("line").str.join("\n"))
+    )
+    return chosen.join(transcripts, _TALK, maintain_order="left").select(
+        "transcript",
+        called("person").alias("judged_by"),
+        pl.col(*_STRATUM, "impact", "reason"),
+        pl.col("before").alias("opinion_before"),
+        pl.col("weight", "story", "model", *_TALK, "person"),
+    )
