@@ -259,6 +259,13 @@ def test_check_finds_what_only_files_and_people_show(write, more, message):
         vaxdes.check(write("s.yaml", BASE + more))
 
 
+def test_check_shows_the_prompts_of_channels(write):
+    more = "  - {name: line, kind: helpline}\nsocial: {}\npopulation: {size: 20}\n"
+    prompts = vaxdes.check(write("s.yaml", BASE + more)).prompts
+    assert {"helpline_reply", "helpline_caller", "browse"} <= prompts.keys()
+    assert "It harms." in prompts["helpline_caller"][-1]["content"]
+
+
 def test_the_schema_describes_keys_for_editors(capsys):
     assert main(["schema"]) == 0
     schema = json.loads(capsys.readouterr().out)

@@ -75,7 +75,8 @@ class People:
         wanted = asked.cast(known.dtype, strict=False)
         if unknown := asked.filter(~wanted.is_in(known.implode()).fill_null(False)).to_list():
             numbers = f" People are numbered from 0 to {self.size - 1}." * (key == "person")
-            raise InputError(f"No one has the id {listing(unknown)}.{numbers}")
+            sampled = " population.size takes only a sample of the file." * (key in self.possible)
+            raise InputError(f"No one has the id {listing(unknown)}.{numbers}{sampled}")
         found = wanted.to_frame().join(
             self.frame[list({key, "person"})], key, maintain_order="left"
         )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from vaxdes.channels import channels_for
+from vaxdes.channels.helpline.samples import helpline_prompts
 from vaxdes.channels.platform.samples import platform_prompts
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
@@ -17,6 +18,7 @@ from vaxdes.results.groups import stances, subgroups
 from vaxdes.results.outcomes import require_metric
 from vaxdes.scenario.events import AudienceEvent, BaseEvent
 from vaxdes.scenario.faults import MODEL_FILE, about
+from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.loading import load, located_in
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.overrides import arm_names, blaming, checked, inputs_of, resolve_arm
@@ -129,7 +131,12 @@ def _check_arm(arm: Scenario, society: Society) -> dict[str, Messages]:
     with about("subgroups"):
         subgroups(arm, society.people)
     with about("prompts"):
-        return sample_prompts(arm, society) | platform_prompts(arm, society)
+        prompts = sample_prompts(arm, society) | platform_prompts(arm, society)
+    for event in arm.events:
+        if isinstance(event, Helpline):
+            with about(f"events.{event.name}"):
+                prompts |= helpline_prompts(arm, society, event)
+    return prompts
 
 
 def _rehearse(scenario: Scenario, arms: list[Scenario], size: int) -> list[str]:
