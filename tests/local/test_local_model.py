@@ -96,7 +96,7 @@ def test_the_size_is_said_before_a_download_and_a_failed_one_leaves_no_model(
 ):
     said = []
 
-    def offline(*_):
+    def offline(*_, **__):
         said.append(capsys.readouterr().err)
         raise OSError("no route")
 

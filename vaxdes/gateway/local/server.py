@@ -16,8 +16,9 @@ from vaxdes.core.errors import InputError, RunStopped
 from vaxdes.gateway.local.weights import identity, require_extra, weights
 
 SLOTS = 1
-"""The most calls served at once. On 2 cores, 8 were no faster and took 1.8 GB more."""
-CONTEXT = 2048
+"""The most calls served at once. More slots write faster but read no faster, and each has to
+read the shared examples for itself, which costs a short run more than it gains."""
+CONTEXT = 4096
 """Tokens of prompt and reply in one call."""
 
 
@@ -58,7 +59,7 @@ def _settings(slots: int) -> dict[str, Any]:
         "port": 0,  # any free one
         "n_parallel": slots,
         "n_ctx": slots * CONTEXT,
-        "cache_ram_mib": 2048,  # earlier prompts, kept for their prefixes
+        "cache_ram_mib": 1536,  # earlier prompts, kept for their prefixes
         "slot_prompt_similarity": 0,  # look among all of those, not only in idle slots
         "flash_attn_type": 0,  # off: on a processor it writes more slowly
         "verbosity": 1,  # errors only

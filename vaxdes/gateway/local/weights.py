@@ -1,6 +1,7 @@
 """Finds the GGUF file for a model's name, fetching and converting it the first time."""
 
 import hashlib
+import io
 import os
 import shutil
 import sys
@@ -118,13 +119,30 @@ def _downloaded(model: Published) -> Path:
     _need_room(cache, model.download_gb)
     _say(f"Downloading it from Hugging Face, once: {model.download_gb} GB into {cache}")
     try:
-        paths = [hub.hf_hub_download(model.repository, name) for name in FILES]
+        paths = [hub.hf_hub_download(model.repository, name, tqdm_class=_lines()) for name in FILES]
     except Exception as error:  # the client's network errors share no other base
         raise RunStopped(
             f"Could not download {model.repository} from Hugging Face: {error}\n"
             "Run the same command to try again, or use local/PATH.gguf with a file of your own."
         ) from error
     return Path(paths[0]).parent
+
+
+def _lines() -> type:
+    """Progress as an occasional line, since the run's own bar has the terminal."""
+    from tqdm import tqdm  # type: ignore[import-untyped]
+
+    class Lines(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: object, **keys: object) -> None:
+            pace = {"delay": 10, "mininterval": 10, "miniters": 1, "file": io.StringIO()}
+            super().__init__(
+                *args, **keys | pace | {"bar_format": "{percentage:.0f}%, {remaining}"}
+            )
+
+        def display(self, *_: object, **__: object) -> None:
+            _say(f"Downloaded {self} to go")
+
+    return Lines
 
 
 def _need_room(folder: Path, gigabytes: float) -> None:
