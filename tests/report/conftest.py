@@ -41,7 +41,8 @@ def compared(tmp_path_factory):
             "doctors": {
                 "events": [VISITS | {"reach": 1, "audience": listed, "cost": {"per_contact": 10}}]
             },
-            "same": {"set": {"events.fertility.audience.where": {"id": listed["people"]}}},
+            # Vega fails on this name if it gets into an expression.
+            "constructor": {"set": {"events.fertility.audience.where": {"id": listed["people"]}}},
         },
     )
     return vaxdes.compare(study, folder / "out", replicates=12)

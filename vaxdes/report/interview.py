@@ -1,11 +1,9 @@
 """Questions to simulated people, as they were on a past day. The results are only read."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -18,7 +16,6 @@ from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Draws, Floats, Ints, Luck, key_of
 from vaxdes.gateway.calls import Reply
 from vaxdes.report.opinions import STANCES, opinions_on, stance_of
-from vaxdes.results.log import Log
 from vaxdes.results.results import Results
 from vaxdes.scenario.audience import Filters
 from vaxdes.scenario.model import Model
@@ -30,10 +27,10 @@ from vaxdes.society.people import People
 from vaxdes.society.story import Story, stories_of
 from vaxdes.studies.design import with_fallback, with_model
 from vaxdes.studies.loop import block
+from vaxdes.studies.thinking import lone_thinker
 from vaxdes.thinking.question import Occasion, Participant, Question, Unanswered
 from vaxdes.thinking.rules import Persuasion
 from vaxdes.thinking.speech import spoken
-from vaxdes.thinking.thinker import endpoints, thinker_for
 from vaxdes.thinking.wording import Wording
 
 _KEPT = {*Endpoint.model_fields, "attempts"} - {"batch"}
@@ -197,14 +194,7 @@ def _some(
 async def _ask(
     scenario: Scenario, luck: Luck, questions: Sequence[Interview], cache: Path | None
 ) -> pl.DataFrame:
-    from vaxdes.gateway.gateway import Gateway
-
-    async with AsyncExitStack() as stack:
-        gateway = None
-        if tiers := endpoints(scenario.model):
-            own = Path(stack.enter_context(TemporaryDirectory())) / "replies.sqlite"
-            gateway = await stack.enter_async_context(Gateway(tiers, cache or own, replies=own))
-        thinker = thinker_for(scenario, luck, Log(), gateway)
+    async with lone_thinker(scenario, luck, cache) as thinker:
         answers = [start(thinker.ask(question)) for question in questions]
         rows = [
             (

@@ -52,10 +52,14 @@ def _labels(frame: pl.DataFrame) -> Spec:
     return {"field": "label", "type": "nominal", "scale": scale, "axis": axis}
 
 
-def _zero(channel: str, at: float = 0, **style: object) -> Spec:
+def _place(colors: Colors) -> pl.Expr:
+    return pl.col("series").replace_strict(list(colors), range(len(colors)), return_dtype=pl.Int64)
+
+
+def _zero(channel: str) -> Spec:
     return {
-        "data": {"values": [{"at": at}]},
-        "mark": {"type": "rule", "color": MUTED, **style},
+        "data": {"values": [{"at": 0}]},
+        "mark": {"type": "rule", "color": MUTED},
         "encoding": {channel: {"field": "at", "type": "quantitative"}},
     }
 
@@ -66,10 +70,18 @@ def lines(
     unit: str,
     markers: pl.DataFrame | None = None,
     zero: bool = False,
+    least: float = 0,
 ) -> Spec:
     """`series`, `day`, `value`, and `low` and `high` for bands. Markers have `day` and `event`."""
     shared = {"x": day(), "color": color(colors)}
     y = number("value", unit, scale={"zero": zero})
+    ends = (
+        pl.concat(frame.select(pl.col("^(value|low|high)$")).get_columns()).drop_nulls().to_numpy()
+    )
+    if len(ends) and (lacking := least - (ends.max() - ends.min())) > 0:
+        bottom = ends.min() - lacking / 2
+        bottom = max(bottom, 0) if ends.min() >= 0 else bottom
+        y["scale"] |= {"domain": [float(bottom), float(bottom + least)], "nice": True}
     layers = [
         {"mark": {"type": "line", "strokeWidth": 2.2}, "encoding": shared | {"y": y}},
         {
@@ -106,25 +118,27 @@ def _markers(markers: pl.DataFrame) -> list[Spec]:
     ]
 
 
-def _by_row(frame: pl.DataFrame, colors: Colors, step: int) -> tuple[Spec, int]:
-    """Channels for a row per label, which series share, and the height that they need."""
+def _by_row(frame: pl.DataFrame, colors: Colors, step: int) -> tuple[Spec, Spec]:
+    """Channels for a row per label, in which each series has a lane; and the height and data."""
     shared: Spec = {"y": _labels(frame), "color": color(colors), "tooltip": tooltip(frame)}
     deep = 1 if frame["label"].is_unique().all() else len(colors)
     if deep > 1:
-        shared["yOffset"] = {"field": "series", "scale": {"domain": list(colors)}}
+        # With no sort of its own, Vega-Lite would write the series' names into an expression.
+        lanes = {"sort": "ascending", "scale": {"domain": list(range(deep))}}
+        shared["yOffset"] = {"field": "lane", **lanes}
         shared["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
-    return shared, frame["label"].n_unique() * (step * deep + 16)
+    drawn = frame.filter(pl.col("series").is_in(list(colors))).with_columns(lane=_place(colors))
+    return shared, {"height": frame["label"].n_unique() * (step * deep + 16), "data": rows(drawn)}
 
 
-def forest(frame: pl.DataFrame, colors: Colors, unit: str, marks: Sequence[float] = ()) -> Spec:
+def forest(frame: pl.DataFrame, colors: Colors, unit: str) -> Spec:
     """`label`, `series`, `value`, `low` and `high`. A point with no interval is hollow."""
-    shared, height = _by_row(frame, colors, 11)
+    shared, spec = _by_row(frame, colors, 11)
     shared["x"] = x = number("value", unit)
     interval = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
     point = {"type": "point", "size": 55, "opacity": 1, "strokeWidth": 1.5}
     layers = [
         _zero("x"),
-        *(_zero("x", at, strokeDash=[2, 3]) for at in marks),
         {"mark": point | {"filled": False}, "encoding": shared},
         {
             "transform": [{"filter": "datum.low != null"}],
@@ -134,26 +148,21 @@ def forest(frame: pl.DataFrame, colors: Colors, unit: str, marks: Sequence[float
             ],
         },
     ]
-    return {
-        "height": height,
-        "data": rows(frame),
-        "layer": layers[: None if frame["low"].count() else -1],
-    }
+    return spec | {"layer": layers if frame["low"].count() else layers[:-1]}
 
 
 def bars(frame: pl.DataFrame, colors: Colors, unit: str) -> Spec:
     """`label`, `series` and `value`, side by side."""
-    shared, height = _by_row(frame, colors, 14)
+    shared, spec = _by_row(frame, colors, 14)
     encoding = shared | {"x": number("value", unit, stack=None)}
-    return {"height": height, "data": rows(frame), "mark": "bar", "encoding": encoding}
+    return spec | {"mark": "bar", "encoding": encoding}
 
 
 def shares(frame: pl.DataFrame, colors: Colors, unit: str = "% of people") -> Spec:
     """`series` and `value` in percent, stacked in a bar for each `label` or else over `day`."""
-    order = pl.col("series").replace_strict(list(colors), range(len(colors)))
     value = number("value", unit, stack="zero", scale={"domain": [0, 100]})
     encoding = {"color": color(colors), "order": {"field": "order"}, "tooltip": tooltip(frame)}
-    spec: Spec = {"data": rows(frame.with_columns(order=order))}
+    spec: Spec = {"data": rows(frame.with_columns(order=_place(colors)))}
     if "label" in frame.columns:
         encoding |= {"x": value, "y": _labels(frame)}
         return spec | {

@@ -23,6 +23,8 @@ def trajectories(view: View, metrics: Iterable[str]) -> dict[str, Any]:
     for metric in metrics:
         if metric not in (names := metric_names(view.table("metrics"))):
             raise InputError(f"There is no metric '{metric}'. {suggest(metric, names)}")
+        if not view.table("metrics")[metric].count():
+            continue
         pair = {metric: _level(view, metric, markers)}
         if view.compares:
             pair[f"{metric}_effect"] = _effect(view, metric, markers)
@@ -68,7 +70,7 @@ def _level(view: View, metric: str, markers: pl.DataFrame) -> Chart:
     )
     note = f"Lines are means. The band holds the middle 80% of replicates of {view.against}."
     note *= view.replicates > 1
-    spec = plots.lines(frame, view.colors, unit.level, markers)
+    spec = plots.lines(frame, view.colors, unit.level, markers, least=unit.least)
     return Chart(f"{unit.name}, by day", spec, (note + thinned).strip())
 
 

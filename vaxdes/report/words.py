@@ -40,6 +40,7 @@ class Unit(NamedTuple):
     scale: float
     level: str
     change: str
+    least: float = 0  # the narrowest axis, so that a trifle is not drawn as a cliff
 
 
 def unit_of(metric: str, currency: str) -> Unit:
@@ -48,9 +49,9 @@ def unit_of(metric: str, currency: str) -> Unit:
     if (story := metric.removeprefix("reach_")) != metric:
         name, noun = f"Heard: {story}", f"the share who have heard {story}"
     if is_rate(metric):
-        return Unit(name, noun, 100, "% of people", "percentage points")
+        return Unit(name, noun, 100, "% of people", "percentage points", 2)
     if metric in ("mean_opinion", "polarization") or metric.startswith("shift_"):
-        return Unit(name, noun, 1, f"scale of {MINUS}1 to +1", f"scale of {MINUS}1 to +1")
+        return Unit(name, noun, 1, f"scale of {MINUS}1 to +1", f"scale of {MINUS}1 to +1", 0.02)
     return Unit(name, noun, 1, *[currency if metric in COSTS else ""] * 2)
 
 

@@ -32,7 +32,7 @@ def build(view: View) -> Content:
     metric = view.scenario.outcome.metric
     if not view.compares:
         return _single(view)
-    shown = [metric, *(["support_rate"] if not is_rate(metric) else []), "uptake"]
+    shown = [metric, *["support_rate"] * (not is_rate(metric) or metric == "uptake"), "uptake"]
     effects = view.table("effects").filter(pl.col("metric").is_in(shown), day=view.day)
     by_arm = effects.rows_by_key(["arm", "metric"], named=True, unique=True, include_key=True)
     sign = view.scenario.outcome.sign
@@ -54,7 +54,8 @@ def build(view: View) -> Content:
             }
             | {"Extra cost": _cost(view, row)},
             "places": [place(each) for each in (0, row["low"], row["effect"], row["high"])],
-            "said": _said(view, row) if len(ranked) <= _IN_SENTENCES else "",
+            "said": _said(view, row, by_arm.get((row["arm"], shown[1])))
+            * (len(ranked) <= _IN_SENTENCES),
         }
         for row in ranked[:_IN_TABLE]
     ]
@@ -139,9 +140,12 @@ def _figure(view: View, row: Row | None) -> Figure:
     return Figure(_amount(metric, row["effect"], True), details, _is_clear(row))
 
 
+def _extra_cost(row: Row) -> float:
+    return float((row["extra_cost"] if row["real_cost"] is None else row["real_cost"]) or 0)
+
+
 def _cost(view: View, row: Row) -> Figure:
-    cost = row["extra_cost"] if row["real_cost"] is None else row["real_cost"]
-    if not cost:
+    if not (cost := _extra_cost(row)):
         return Figure("none stated", [], False)
     details = []
     if row["cost_per_dose"] is not None:
@@ -174,23 +178,34 @@ def _change(view: View, arm: str) -> str:
     return listing(parts, 2)
 
 
-def _said(view: View, row: Row) -> str:
-    """One arm's effect, in sentences."""
-    metric, noun = row["metric"], view.unit(row["metric"]).noun
+def _in_people(view: View, row: Row) -> str:
+    if not is_rate(row["metric"]):
+        return _moves(view, row)
+    people = abs(row["effect"]) * _population(view)
+    few, many = sorted(abs(row[end]) * _population(view) for end in ("low", "high"))
+    between = f"between {roughly(few)} and {roughly(many)}"
+    return f"{_moves(view, row)}, or about {roughly(people)} people ({between})"
+
+
+def _said(view: View, row: Row, second: Row | None) -> str:
+    """One arm's effect and cost in sentences, with a second measure if that clearly moves."""
+    noun = view.unit(row["metric"]).noun
     if row["verdict"] == IDENTICAL:
-        return f"It changes nothing: every run is the same as with {view.reference}."
-    if row["low"] is None:
+        said = [f"It changes nothing: every run is the same as with {view.reference}."]
+    elif row["low"] is None:
         changed = f"{row['changes']} of {row['replicates']}"
-        return f"Too few runs changed ({changed}) to estimate its effect on {noun}."
-    if not _is_clear(row):
-        return f"Its effect on {noun} cannot be told apart from {view.reference}."
-    said = f"It {_moves(view, row)}"
-    if is_rate(metric):
-        few, many = sorted(abs(row[end]) * _population(view) for end in ("low", "high"))
-        said += f": about {roughly(abs(row['people']))} people"
-        said += f" (between {roughly(few)} and {roughly(many)})"
-    worth = {"may be worthwhile": " That may be worthwhile.", None: ""}
-    return f"{said}." + worth.get(row["worth"], f" That is {row['worth']}.")
+        said = [f"Too few runs changed ({changed}) to estimate its effect on {noun}."]
+    elif not _is_clear(row):
+        said = [f"Its effect on {noun} cannot be told apart from {view.reference}."]
+    else:
+        said = [f"It {_in_people(view, row)}."]
+        if worth := row["worth"]:
+            said.append(f"That {'' if worth.startswith('may') else 'is '}{worth}.")
+    if second and _is_clear(second):
+        said.append(f"It {_in_people(view, second)}.")
+    if cost := _extra_cost(row):
+        said.append(f"It {'costs' if cost > 0 else 'saves'} {_money(view, abs(cost))}.")
+    return " ".join(said)
 
 
 def _answer(view: View, ranked: list[Row]) -> str:
@@ -198,10 +213,13 @@ def _answer(view: View, ranked: list[Row]) -> str:
     helping = [row for row in ranked if _is_clear(row) and row["effect"] * sign > 0]
     if len(ranked) == 1 and _is_clear(ranked[0]):
         helping = ranked
+    if not ranked:
+        return f"The primary outcome, {noun}, has no value on day {view.day}."
     if not helping:
-        if all(row["verdict"] == IDENTICAL for row in ranked):
-            return f"No option changes anything, against {view.reference}."
-        if all(row["low"] is None for row in ranked):
+        differing = [row for row in ranked if row["verdict"] != IDENTICAL]
+        if not differing:
+            return f"No option changes anything by day {view.day}, against {view.reference}."
+        if all(row["low"] is None for row in differing):
             return (
                 f"Too few runs changed to estimate any effect on {noun}. More replicates may tell."
             )

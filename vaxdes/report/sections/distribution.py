@@ -21,7 +21,8 @@ def build(view: View) -> Content:
     some, key = pl.col("person") % stride == 0, ("arm", "replicate", "person")
     people = view.sample("people").filter(some).select(*key, "weight", "initial_opinion").collect()
     updates = view.sample("updates").filter(some).select(*key, "time", "after").collect()
-    charts, choices = {}, {}
+    charts: dict[str, Chart] = {}
+    choices = {}
     for arm in view.drawn:
         theirs = people.filter(arm=arm)
         opinions = opinions_on(days, theirs, updates.filter(arm=arm), view.settings[arm])

@@ -21,7 +21,10 @@ def build(view: View) -> Content | None:
     measured = view.results.scan("subgroups").collect_schema().names()
     metrics = [m for m in dict.fromkeys((view.scenario.outcome.metric, *_SHOWN)) if m in measured]
     moves = (_effects if view.compares else _changes)(view, metrics, hidden)
-    by_metric = {m: _forest(view, m, moves.filter(metric=m)) for m in metrics if moves.height}
+    moves = moves.drop_nulls("effect")
+    by_metric = {
+        m: _forest(view, m, moves.filter(metric=m)) for m in metrics if m in moves["metric"]
+    }
     charts = {f"subgroups_{metric}": chart for metric, chart in by_metric.items()}
     if concerns := _concerns(view):
         charts["concerns"] = concerns

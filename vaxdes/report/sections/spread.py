@@ -33,7 +33,8 @@ def build(view: View) -> Content:
     passed_on = hearings["teller"].drop_nulls()
     start = int(passed_on[0]) if len(passed_on) else 0
     colors = dict(zip(hearings["story"].unique(maintain_order=True), cycle(PALETTE[::-1])))
-    charts, choices = {}, {}
+    charts: dict[str, Chart] = {}
+    choices = {}
     maps: dict[str, _Map] = {}
     for arm in view.drawn:
         settings = view.settings[arm]
