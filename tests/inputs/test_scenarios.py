@@ -78,6 +78,7 @@ def base(write):
         (ARM % "set: {days.x: 1}", "days is a single value"),
         (ARM % "events:\n    - {name: b, kind: policy, text: Hi, day: 25}", "line 11: arms.one.events.b.day: day 25"),
         (ARM % "events: [{name: l, kind: label, story: scare}]", "line 9: arms.one: event 'l' is on the platform"),
+        ("    framing: Join #NoJab today", "line 8: events.scare.framing: YAML would cut this text off"),
         ("name: a: b", "line 8: not valid YAML"),
         ("name: !!python/name:os.sep", "is not allowed"),
         ("format_version: 2", "line 8: format_version: this vaxdes reads version 1."),

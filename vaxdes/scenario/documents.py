@@ -1,6 +1,7 @@
 """YAML 1.2 as plain data, with the line of each key, within limits."""
 
 import gzip
+import re
 import unicodedata
 import zlib
 from pathlib import Path
@@ -16,6 +17,9 @@ MAX_YAML_BYTES = 1_000_000
 MAX_NESTING = 30
 MAX_VALUES = 200_000  # with each alias counted in full
 
+_TEXTS = ("str", "timestamp", "value")
+_PROSE = ("text", "framing", "topic", "question")
+_HASHTAG = re.compile(r" #\w")
 _ADVICE = {
     "mapping values are not allowed": "Check the indentation, and put text with a colon in quotes.",
     "'\\t'": "Indent with spaces, not tabs.",
@@ -61,8 +65,9 @@ class Document:
         self._yaml = YAML(typ="safe", pure=True)
         self._values = 0
         self._lines: dict[str, int] = {}
+        self._text = text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
         try:
-            root = self._yaml.compose(unicodedata.normalize("NFC", text).replace("\xa0", " "))
+            root = self._yaml.compose(text)
         except RecursionError:
             raise InputError(f"{name}: nested deeper than the limit of {MAX_NESTING}.") from None
         except (YAMLError, AssertionError) as error:  # ruamel asserts on an unknown %YAML version
@@ -99,10 +104,22 @@ class Document:
             return self._mapping(node, key, depth)
         if isinstance(node, SequenceNode) and kind == "seq":
             return [self._item(item, at, key, depth) for at, item in enumerate(node.value)]
-        if isinstance(node, ScalarNode) and kind in ("str", "timestamp", "value"):
-            return node.value
-        if kind not in ("int", "float", "bool", "null"):
+        if not isinstance(node, ScalarNode) or kind not in (
+            *_TEXTS,
+            "int",
+            "float",
+            "bool",
+            "null",
+        ):
             self._fail(node, f"the tag {node.tag} is not allowed. Put text like this in quotes.")
+        return self._scalar(node, kind, key)
+
+    def _scalar(self, node: ScalarNode, kind: str, key: str) -> Any:
+        last = key.rpartition(".")[2]
+        if last in _PROSE and not node.style and _HASHTAG.match(self._text, node.end_mark.index):
+            self._fail(node, f"{key}: YAML would cut this text off at the #. Put it in quotes.")
+        if kind in _TEXTS or (last == "name" and kind in ("int", "float")):
+            return node.value
         if kind == "int" and node.value[0:1] == "0" and node.value[1:].isdigit():
             return node.value  # an id such as 007 keeps its zeros, and still passes as a number
         try:
