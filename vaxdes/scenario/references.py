@@ -4,6 +4,7 @@ The loader validates with `context={"folder": ...}`, the folder of the scenario 
 """
 
 import importlib
+import os
 import runpy
 from collections.abc import Callable
 from functools import lru_cache
@@ -17,7 +18,7 @@ from vaxdes.core.errors import InputError
 
 def _anchor(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).absolute()
+    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises)
 
 
 def _anchor_function(function: Any, info: ValidationInfo) -> Any:

@@ -1,6 +1,7 @@
 """The phrases that fill templates, from `templates/*.toml` and a scenario's own file."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,7 @@ class Phrasebook:
     """Each key holds a phrase, or a list that runs from the low end of a scale to the high."""
 
     def __init__(self, replaced: Path | None) -> None:
-        entries: dict[str, Any] = {}
-        for path in sorted(BUILT_IN.glob("*.toml")):
-            entries |= _read(path)
+        entries = dict(_built_in())
         for key, value in (_read(replaced) if replaced else {}).items():
             _check(f"{replaced}: {key}", value, entries.get(key))
             entries[key] = value
@@ -33,6 +32,12 @@ class Phrasebook:
         """The words for a point from 0 to 1 on a scale."""
         steps = self.lists[key]
         return steps[min(int(share * len(steps)), len(steps) - 1)]
+
+
+@cache
+def _built_in() -> dict[str, Any]:
+    files = map(_read, sorted(BUILT_IN.glob("*.toml")))
+    return {key: value for entries in files for key, value in entries.items()}
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from vaxdes.core.errors import InputError
@@ -67,10 +68,17 @@ class Template:
         return [{"role": role, "content": text.fill(fields)} for role, text in self._messages]
 
 
+@cache
+def _built_in() -> dict[str, Template]:
+    return {path.stem: Template(path.stem, None) for path in sorted(BUILT_IN.glob("*.txt"))}
+
+
 def load_templates(replaced: Mapping[str, Path]) -> dict[str, Template]:
     """Every template, with the scenario's in place of the built-in ones."""
-    names = sorted(path.stem for path in BUILT_IN.glob("*.txt"))
+    names = list(_built_in())
     if unknown := sorted(set(replaced) - {*names, WORDS}):
         valid = ", ".join([*names, WORDS])
         raise InputError(f"prompts.{unknown[0]} is not a template. Valid: {valid}.")
-    return {name: Template(name, replaced.get(name)) for name in names}
+    return _built_in() | {
+        name: Template(name, replaced[name]) for name in names if name in replaced
+    }
