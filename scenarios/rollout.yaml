@@ -14,6 +14,11 @@ conversation: {chances_per_day: 0.1}
 events:
   - {name: campaign, kind: media, reach: 0.3, stance: 0.8, repeat: {every: 21, fatigue: 0},
      text: Hospital admissions are falling fastest among people who are vaccinated.}
+arms:
+  pharmacies:
+    events:
+      - {name: pharmacies, kind: access, date: 2021-06-01,
+         text: The vaccine can now be had at any pharmacy without an appointment.}
 
 calibration:
   fit:

@@ -1,5 +1,7 @@
 """Whether the model moves in the directions that anyone would expect, on `rules`."""
 
+import math
+
 import vaxdes
 from benchmarks.evidence import print_figures
 from vaxdes.scenario.scenario import Scenario
@@ -27,12 +29,14 @@ def _steps(metric: str, key: str, levels: dict[str, object], size: int, replicat
     for row in outcomes.iter_rows(named=True):
         if row["arm"] in arms:
             for part in ("effect", "low", "high"):
-                figures[f"{metric} at {row['arm']}, {part}"] = row[part] or 0.0
+                figures[f"{metric} at {row['arm']}, {part}"] = (
+                    math.nan if row[part] is None else row[part]
+                )
     return figures
 
 
 def measure(short: bool) -> dict[str, float]:
-    scale = (120, 10) if short else (400, 30)
+    scale = (200, 2) if short else (300, 30)
     both, wide = [_RUMOR, _NEWS], {"opinion": {"deviation": 0.5}}
     homophily = {f"homophily {level}": level for level in (0, 0.5, 1)}
     opponents = {f"{level:.0%} opposed": _poll(level) for level in (0.1, 0.3, 0.5)}

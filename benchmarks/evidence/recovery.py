@@ -26,8 +26,9 @@ def measure(short: bool) -> dict[str, float]:
         events=[_CAMPAIGN | {"reach": 0.6, "repeat": {"every": 6, "fatigue": 0}}],
     )
     random, (low, high) = np.random.default_rng(1), np.array(list(_SPANS.values())).T
+    effort = {"trials": 20, "replicates": 1} if short else {}
     fits, errors = [], []
-    for case in range(1 if short else 12):
+    for case in range(1 if short else 10):
         truth = low + (high - low) * random.uniform(0.1, 0.9, len(_SPANS))
         known = dict(zip(_SPANS, truth.tolist(), strict=True))
         world = vaxdes.override(
@@ -36,7 +37,7 @@ def measure(short: bool) -> dict[str, float]:
         series = vaxdes.run(world).metrics.filter(pl.col("day") % 4 == 0)
         series = series.select("day", "mean_opinion", "support_rate", "uptake")
         found = vaxdes.calibrate(
-            vaxdes.override(scenario, {"seed": case}), series, _SPANS, replicates=4
+            vaxdes.override(scenario, {"seed": case}), series, _SPANS, **effort
         )
         fits.append(found.settings.with_columns(truth=truth, width=high - low))
         errors.append(found.errors.row(0, named=True))

@@ -5,7 +5,7 @@ from itertools import cycle
 import polars as pl
 
 from vaxdes.report import plots
-from vaxdes.report.chart import INK, Chart, Spec, rows
+from vaxdes.report.chart import INK, THEME, Chart, Spec, rows
 from vaxdes.report.view import PALETTE
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.calibrate.fit import Calibrated
@@ -36,14 +36,9 @@ def _panels(frame: pl.DataFrame, layers: list[Spec], own_scale: str) -> Spec:
     }
 
 
-def _forest(frame: pl.DataFrame, colors: plots.Colors, unit: str) -> Spec:
-    spec = plots.forest(frame, colors, unit)
-    spec["layer"][0]["encoding"]["y"]["axis"]["labelLimit"] = _LONG_LABELS
-    return spec
-
-
 def _drawn(title: str, spec: Spec, scenario: Scenario) -> Spec:
     drawn = Chart(title, spec).standalone(f"{scenario.name}. Model: {model_label([scenario])}")
+    drawn["config"] = THEME | {"axisY": {"labelLimit": _LONG_LABELS}}
     return {key: part for key, part in drawn.items() if key != "width" or "facet" not in spec}
 
 
@@ -58,7 +53,7 @@ def indices_chart(found: Sensitivity) -> Spec:
         )
     frame = frame.sort(pl.col("value").max().over("key"), descending=True, maintain_order=True)
     frame = frame.select("value", "low", "high", label="key", series="arm")
-    spec = _forest(frame, _colors(frame["series"]), unit)
+    spec = plots.forest(frame, _colors(frame["series"]), unit)
     return _drawn(f"What drives {what}", spec, found.scenario)
 
 
@@ -101,7 +96,7 @@ def fit_chart(found: Calibrated) -> Spec:
     )
     colors = {"fitted": PALETTE[0], "raw": "#9aa3ad", "training": INK, "held out": PALETTE[1]}
     if "day" not in frame.columns:
-        spec = _forest(frame, colors, "Share of those who gave the first answer")
+        spec = plots.forest(frame, colors, "Share of those who gave the first answer")
         return _drawn("Moves to a neighboring answer", spec, found.scenario)
     shared = {"x": plots.day(), "color": plots.color(colors)}
     y = plots.number("value", None, scale={"zero": False})

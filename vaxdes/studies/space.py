@@ -1,7 +1,7 @@
 """Ranges of settings as a unit cube, and the runs of a scenario at points in it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby, permutations
 from pathlib import Path
@@ -39,6 +39,8 @@ class Space:
         self.whole = np.array([self._is_whole(key, *spans[key]) for key in self.keys])
         self.current = {key: value_at(scenario, key) for key in self.keys}
         middle = np.full(len(self.keys), 0.5)
+        for key, value in self.values(middle).items():
+            self._require_way_back(key, value)
         for one, other in permutations(range(len(self.keys)), 2):
             corner = middle.copy()
             corner[[one, other]] = 0, 1
@@ -54,6 +56,14 @@ class Space:
         except InputError:
             return True
         return False
+
+    def _require_way_back(self, key: str, value: float) -> None:
+        """`current` must restore the scenario, which a day set in place of a date would not."""
+        with suppress(InputError):
+            back = override(override(self.scenario, {key: value}), {key: self.current[key]})
+            if back.model_dump() == self.scenario.model_dump():
+                return
+        raise InputError(f"The scenario does not use {key}. Give it a value there, to start from.")
 
     def _check(self, values: Values) -> None:
         try:

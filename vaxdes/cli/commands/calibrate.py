@@ -85,7 +85,8 @@ def calibrate(
     show(found.settings)
     say("\nMean absolute errors. For a share, 0.01 is one point.")
     show(found.errors)
-    say("\n".join(("", *found.notes, f"To see calibrated beside raw: vaxdes compare {written}")))
+    step = "To see calibrated beside raw: vaxdes compare" if scenario.arms else "Next: vaxdes run"
+    say("\n".join(("", *found.notes, f"{step} {written}")))
 
 
 def register(app: typer.Typer) -> None:

@@ -20,7 +20,6 @@ def distill(
     ] = None,
     out: options.Out = None,
     workers: options.Workers = 1,
-    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
@@ -38,7 +37,6 @@ def distill(
         replicates=replicates,
         fit_replicates=fit_replicates,
         workers=workers,
-        cluster=cluster,
         progress=not quiet,
     )
     name = f"distilled/{found.save(folder, overwrite)}"

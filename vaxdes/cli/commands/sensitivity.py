@@ -63,7 +63,7 @@ def sensitivity(
     for name, chart in zip(_CHARTS, (indices_chart, samples_chart), strict=True):
         save(chart(found), folder / name)
     if as_json:
-        emit_json({"method": method, "ranking": found.ranking, **found.records()})
+        emit_json({"ranking": found.ranking, "unclear": found.unclear, **found.records()})
         return
     say(f"Sensitivity of {scenario.outcome.metric}: the baseline's level, and each arm's effect.")
     show(found.indices.pivot("index", index=["arm", "key"], values="value"))
@@ -77,7 +77,8 @@ def _ranking(found: "Sensitivity") -> list[str]:
     share = found.samples.filter(arm=first)["best"].to_numpy().mean()
     lines = [
         f"Best to worst: {', '.join(found.ranking)}.",
-        f"With the settings varied together, {first} is best at {share:.0%} of the points tried.",
+        *(f"{one} and {two} cannot be told apart." for one, two in found.unclear),
+        f"With the settings varied together, {first} is best or tied at {share:.0%} of points.",
     ]
     for flip in found.flips.iter_rows(named=True):
         now = "not set" if flip["current"] is None else f"{flip['current']:g}"

@@ -40,7 +40,7 @@ class Emulator:
             self._process.fit(points, (residuals - self._center) / self._scale)
         starts = design(_STARTS, self._keys, seed)
         self._starts = starts[np.argsort(self._misfit(starts))[:_CHAINS]]
-        self.best = self._best()
+        self.best, self._slopes = self._best()
 
     def _residuals(self, points: Floats) -> Floats:
         process = self._process
@@ -52,7 +52,7 @@ class Emulator:
         misfit: Floats = (self._residuals(points) ** 2).sum(axis=1)
         return misfit
 
-    def _best(self) -> Floats:
+    def _best(self) -> tuple[Floats, Floats]:
         from scipy.optimize import least_squares
 
         def residuals(point: Floats) -> Floats:
@@ -60,15 +60,26 @@ class Emulator:
             return found
 
         fits = [least_squares(residuals, start, bounds=(0, 1)) for start in self._starts[:4]]
-        best: Floats = min(fits, key=lambda fit: fit.cost).x
-        return best
+        best = min(fits, key=lambda fit: fit.cost)
+        return best.x, best.jac
 
     def _variance(self) -> float:
-        """Of one residual: what the best fit leaves unexplained, and the emulator's own doubt."""
+        """Of one residual: as the best fit's misfit implies, with the emulator's own doubt."""
         deviation = self._process.predict(self.best[None], return_std=True)[1].mean()
         doubt = max(deviation**2 - self._process.kernel_.k2.noise_level, 1e-9) * self._scale**2
-        free = max(len(self._center) - self._keys, 1)
-        return float(self._misfit(self.best[None])[0] / free + doubt)
+        return float(self._misfit(self.best[None])[0] * self._absorbed() + doubt)
+
+    def _absorbed(self) -> float:
+        """The noise that a fit can mistake for a setting, per unit of the noise that it leaves.
+
+        With independent residuals this is 1 / (residuals - keys). Those of one series move
+        together, and the trials' own scatter shows how.
+        """
+        scatter = self._process.alpha_.reshape(len(self._process.X_train_), -1)
+        along = scatter @ np.linalg.qr(self._slopes)[0]
+        left = (scatter**2).sum() - (along**2).sum()
+        most = np.linalg.norm(along, 2) ** 2
+        return float(most / left) if left > 1e-3 * most else 1.0
 
     def good_fits(self, count: int, widen: float = 1) -> Floats:
         """Points drawn in proportion to their likelihood, by differential-evolution Metropolis."""

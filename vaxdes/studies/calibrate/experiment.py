@@ -28,10 +28,24 @@ class Experiment(Observed):
         if scenario.polls is None:
             raise InputError("To be fitted to answers before and after, add `polls: {}`.")
         table = table.where(rows_wanted(table, scenario))
+        if scenario.arms and not column_of(table, scenario, "arm"):
+            raise InputError(
+                f"{table.name} has no column named arm. Name it in calibration.columns."
+            )
+        answered = ~(
+            _answers(table, scenario, "before") + _answers(table, scenario, "after")
+        ).is_null()
+        if not answered.all():
+            self.notes = (
+                f"{table.name}: {(~answered).sum():,} rows lack an answer, and were left out.",
+            )
+            table = table.where(answered)
+        if table.frame.is_empty():
+            raise InputError(f"No row of {table.name} has answers both before and after.")
         arms = arms_in(table, scenario)
         names = [name for name in arm_names(scenario) if name in arms]
         before, after = (_answers(table, scenario, name) for name in ("before", "after"))
-        cell = 16 * arms.replace_strict(names, range(len(names))).to_numpy() + 4 * before + after
+        cell = (16 * arms.replace_strict(names, range(len(names))) + 4 * before + after).to_numpy()
         self._counts = np.bincount(cell, _people(table, scenario), 16 * len(names)).astype(int)
         if not 2 <= self._counts.sum() <= MAX_PEOPLE:
             raise InputError(f"{table.name} must have from 2 to {MAX_PEOPLE:,} respondents.")
@@ -85,14 +99,15 @@ def _row_shares(counts: Floats | Ints) -> Floats:
     return ratio(rows, rows.sum(axis=1, keepdims=True)).ravel()
 
 
-def _answers(table: Table, scenario: Scenario, name: str) -> Ints:
+def _answers(table: Table, scenario: Scenario, name: str) -> pl.Series:
+    """From 0 to 3, and null where there is none."""
     column = column_of(table, scenario, name) or table.text(name).name
-    answers, cells = table.numbers(column), table.text(column).fill_null("blank")
+    answers, cells = table.numbers(column), table.text(column)
     table.refuse(
-        ~answers.is_in([1.0, 2.0, 3.0, 4.0]).fill_null(False),
+        ~answers.is_in([1.0, 2.0, 3.0, 4.0]),
         lambda at: f"{column} is {cells[at]}, not one of 1 (definitely) to 4 (definitely not).",
     )
-    return (answers.cast(pl.Int64) - 1).to_numpy()
+    return answers.cast(pl.Int64) - 1
 
 
 def _people(table: Table, scenario: Scenario) -> Floats | None:

@@ -178,7 +178,8 @@ def _conclude(
         trend_error=held.get("trend"),
     )
     fitted = _fitted_scenario(scenario, raw, fits, record)
-    return Calibrated(fitted, settings, errors, ensemble, cells, _notes(space, settings, held))
+    notes = (*observed.notes, *_notes(space, settings, held))
+    return Calibrated(fitted, settings, errors, ensemble, cells, notes)
 
 
 def error_table(observed: Observed, split: Split, rivals: dict[str, Floats]) -> pl.DataFrame:

@@ -31,6 +31,7 @@ class Observed(ABC):
     table: str  # the one of a run that holds its predictions
     default_holdout: float
     cells: pl.DataFrame  # says what each cell is
+    notes: tuple[str, ...] = ()  # on how the file was read
 
     @property
     def arms(self) -> list[str]:

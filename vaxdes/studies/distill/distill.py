@@ -61,7 +61,6 @@ def distill(
     replicates: int | None = None,
     fit_replicates: int | None = None,
     workers: int = 1,
-    cluster: str | None = None,
     progress: bool | None = None,
 ) -> Distillation:
     """Fit to the first `fit_replicates` of a study, and score and estimate on the others.
@@ -90,7 +89,7 @@ def distill(
     agreed = agreement(Distilled(results.scenario, response), training, held_out)
     estimates = pl.DataFrame(schema=_ESTIMATES | dict.fromkeys(_FIGURES, pl.Float64))
     if first and further and len(results.arms) > 1 and count - first >= MIN_CHANGES:
-        with running(workers, cluster, None, progress) as runner:
+        with running(workers, None, None, progress) as runner:
             controls = distilled_outcomes(runner, results, response, range(first, count + further))
         rows = _estimates(results, controls, first)
         estimates = pl.DataFrame(rows, estimates.schema, orient="row").fill_nan(None)

@@ -44,12 +44,14 @@ class Sensitivity(Findings):
     method: Method
     ranking: list[str]
     """The arms from best to worst, at the scenario's own settings."""
+    unclear: list[tuple[str, str]]
+    """The neighbors in that ranking whose order may be chance."""
     indices: pl.DataFrame
     """arm, key, index, value, and the 95% interval low to high where the method gives one."""
     flips: pl.DataFrame
     """key, current, flips_at, tested_at, ahead, overtaken_by, changes_best and clear."""
     samples: pl.DataFrame
-    """sample, each key, arm, value, effect, and best: whether the arm came first there."""
+    """sample, each key, arm, value, effect, and best: whether the arm came first or tied."""
 
     TABLES = ("indices", "flips", "samples")
 
@@ -104,7 +106,7 @@ def sensitivity(
     table = pl.DataFrame(settings).with_row_index("sample", 1)
     table = table.join(pl.DataFrame({"arm": arms}), how="cross", maintain_order="left_right")
     table = table.with_columns(value=levels.ravel(), effect=effects.ravel(), best=best.ravel())
-    return Sensitivity(scenario, method, flips.ranking, indices, reversals, table)
+    return Sensitivity(scenario, method, flips.ranking, flips.unclear, indices, reversals, table)
 
 
 def _usual(scenario: Scenario) -> Spans:

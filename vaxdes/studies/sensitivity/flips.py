@@ -1,6 +1,6 @@
 """The values at which one setting, changed alone, would put two arms in the other order."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 import polars as pl
@@ -37,7 +37,11 @@ class Flips:
         tried = scores.at([{}, *({key: end} for key, end in self._ends)], replicates)
         self._now, self._at_ends = np.split(tried * scores.outcome.sign, [1])
         self._means = self._now[0].mean(axis=1)
-        self.ranking = [scores.arms[at] for at in np.argsort(-self._means, kind="stable")]
+        order = np.argsort(-self._means, kind="stable")
+        self.ranking = [scores.arms[at] for at in order]
+        leads = paired(-np.diff(self._now[0][order], axis=0)).low
+        pairs = zip(pairwise(self.ranking), leads, strict=True)
+        self.unclear = [pair for pair, lead in pairs if not lead > 0]
 
     def table(self) -> pl.DataFrame:
         """A row for each key, end of its range and pair of arms that it reverses."""
