@@ -83,11 +83,11 @@ def _coverage(pool: np.ndarray, studies: int) -> dict[str, float]:
 
 
 def measure(short: bool) -> dict[str, float]:
-    pools = pool_of_differences(*((40, 1) if short else (2000, 2)))
+    pools = pool_of_differences(*((30, 1) if short else (2000, 2)))
     return {
         f"{case}_{name}": float(value)
         for case, pool in pools.items()
-        for name, value in _coverage(pool, 200 if short else 10_000).items()
+        for name, value in _coverage(pool, 40 if short else 10_000).items()
     }
 
 

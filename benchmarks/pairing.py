@@ -36,14 +36,14 @@ def _savings(study: vaxdes.Study) -> dict[str, float]:
     calls, count = study.manifest.calls, study.manifest.replicates
     figures = {"calls_paired": calls.sent, "calls_unpaired": calls.sent + calls.cached}
     resamples = np.random.default_rng(1).integers(count, size=(2000, count))
+
+    def saving(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        variances = (a.var(axis=-1) + b.var(axis=-1)) / np.maximum((a - b).var(axis=-1), 1e-18)
+        return variances * (calls.sent + calls.cached) / calls.sent
+
     for metric in ("mean_opinion", "support_rate"):
         ends = study.metrics.filter(day=30).pivot("arm", index="replicate", values=metric)
         a, b = (ends[arm].to_numpy() for arm in ("baseline", "doctors"))
-
-        def saving(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-            variances = (a.var(axis=-1) + b.var(axis=-1)) / np.maximum((a - b).var(axis=-1), 1e-18)
-            return variances * figures["calls_unpaired"] / calls.sent
-
         low, high = np.quantile(saving(a[resamples], b[resamples]), [0.025, 0.975])
         figures |= {metric: saving(a, b), f"{metric}_low": low, f"{metric}_high": high}
     return figures
@@ -65,7 +65,7 @@ def measure(short: bool) -> dict[str, float]:
         for name, scenario in {"generated": generated, "fixed": _fixed(generated)}.items():
             with TemporaryDirectory() as folder:
                 asked = vaxdes.override(scenario, {"model": model})
-                study = vaxdes.compare(asked, folder, replicates=replicates)
+                study = vaxdes.compare(asked, replicates=replicates, cache=f"{folder}/replies")
                 figures |= {f"{name}_{key}": float(x) for key, x in _savings(study).items()}
     return figures
 

@@ -25,7 +25,7 @@ def _seconds(out: Path, workers: int, size: int, replicates: int) -> float:
 def measure(short: bool) -> dict[str, float]:
     with TemporaryDirectory() as name:
         folders = {workers: Path(name, str(workers)) for workers in (1, 2)}
-        size = (50, 2) if short else (5000, 30)
+        size = (50, 2) if short else (3000, 30)
         one, two = (_seconds(folder, workers, *size) for workers, folder in folders.items())
         first, second = map(vaxdes.open, folders.values())
         different = sum(not first[table].equals(second[table]) for table in first.names)

@@ -15,7 +15,7 @@ def study(fuse):
             fuse.unlink()
         except FileNotFoundError:
             return 0
-        os.kill(os.getpid(), signal.SIGKILL)
+        return os.kill(os.getpid(), signal.SIGKILL)
 
     return scenario(
         RUMOR, size=30, days=4, arms={"doctors": {"events": [VISITS]}}, metrics={"m": fatal}

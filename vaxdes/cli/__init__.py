@@ -61,6 +61,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except SystemExit as end:
         if end.code == _INTERRUPTED:
-            warn("Interrupted. Replies so far are kept, and the same command goes on from here.")
+            warn("Interrupted. The same command resumes, and pays for no stored reply again.")
         return int(end.code or 0)
     return 0

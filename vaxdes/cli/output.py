@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     import polars as pl
 
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
 
 
 def _printable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
+    text = text.translate(_DASHES)  # a sign must survive any encoding
     return re.sub(_CONTROL, "\ufffd", text).encode(encoding, "replace").decode(encoding)
 
 

@@ -82,7 +82,7 @@ def _levels(results: Results) -> None:
             unit, values = unit_of(metric, results.scenario.currency), means[metric].gather(days)
             shown = (percent(v) if unit.scale == 100 else number(v, digits=3) for v in values)
             rows.append((unit.name, *shown))
-    show(pl.DataFrame(rows, ["", *(f"day {day}" for day in days)], orient="row"))
+    show(pl.DataFrame(rows, ["metric", *(f"day {day}" for day in days)], orient="row"))
 
 
 def _estimate(row: dict[str, Any], scale: float) -> dict[str, str]:
@@ -109,6 +109,8 @@ def _effects(results: Results) -> None:
     rows = []
     for row in outcomes.iter_rows(named=True):
         shown = {"arm": row["arm"], **_estimate(row, scale), "best in": f"{row['best_share']:.0%}"}
+        if results.scenario.real_population and row["people"] is not None:
+            shown["people"] = roughly(row["people"], signed=True)
         if outcomes["extra_cost"].abs().sum():
             shown[f"{currency}/extra dose"] = roughly(row["cost_per_dose"])
         rows.append(shown)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Floats, Ints
 from vaxdes.results.tallies import ratio
 
@@ -21,6 +22,11 @@ class Interval(NamedTuple):
     high: Floats
     changes: Ints
     replicates: Ints
+
+
+def require_replicates(replicates: int) -> None:
+    if not 1 <= replicates <= MAX_REPLICATES:
+        raise InputError(f"Give from 1 to {MAX_REPLICATES:,} replicates, not {replicates:,}.")
 
 
 def quantile(replicates: Ints | int) -> Floats:

@@ -1,6 +1,7 @@
 """From one run's log to its metrics and the other tables that follow from it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import isfinite
 from typing import Protocol
 
 import numpy as np
@@ -111,7 +112,7 @@ class Measured:
             for name, function in functions.items():
                 try:
                     value = function(people)
-                    values[name][day] = np.nan if value is None else float(value)
+                    values[name][day] = value if value is not None and isfinite(value) else np.nan
                 except Exception as error:
                     raise InputError(
                         f"The metric '{name}' failed on day {day}: {error!r}"

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vaxdes.core.errors import InputError
-from vaxdes.core.hints import suggest
+from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Floats
 from vaxdes.results.effects import Comparison
 from vaxdes.results.intervals import mean, paired, quantile
@@ -43,6 +43,11 @@ def outcomes(comparison: Comparison, scenario: Scenario, size: int) -> pl.DataFr
 
     effects = pl.concat(comparison.of(arm) for arm in comparison.arms)
     effects = effects.filter(metric=outcome.metric, day=day)
+    if lacking := set(comparison.arms) - set(effects["arm"]):
+        raise InputError(
+            f"The outcome, {outcome.metric}, has no value on day {day} in "
+            f"{listing(sorted(lacking))}. Choose another metric or day."
+        )
     scores = np.array([values(arm, outcome.metric) for arm in comparison.arms]) * outcome.sign
     best = scores == np.fmax.reduce(scores)
     best_shares = (best / np.maximum(best.sum(axis=0), 1)).mean(axis=1)  # ties share the win

@@ -31,7 +31,7 @@ class Outcome(Settings):
     @property
     def sign(self) -> int:
         """+1 if more of the metric is better, or else -1."""
-        lower = self.metric in _LOWER_IS_BETTER or self.metric.startswith("reach_")
+        lower = self.metric in _LOWER_IS_BETTER or self.metric.startswith(("reach_", "rumor_"))
         return -1 if self.better == "lower" or (self.better is None and lower) else 1
 
 
@@ -65,7 +65,9 @@ class Polls(Settings):
     """When people are asked. By default, on day 0 and on the last day."""
     cutpoints: tuple[Opinion, Opinion, Opinion] = (-0.5, 0, 0.5)
     """The opinions at which an answer turns to lean no, to lean yes and to definitely."""
-    noise: float = Field(0.1, ge=0, le=2)
+    noise: Annotated[float, Field(ge=0, le=2)] = fitted(
+        0.15, "Loomba 2021: UK answers before and after five posts"
+    )
     """The deviation of the error that is added to an opinion each time it is asked for."""
     exact_start: bool = False
     """Day 0 has no noise, because the initial opinions were read from this very question."""

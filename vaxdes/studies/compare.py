@@ -9,7 +9,7 @@ from vaxdes.core.errors import BudgetSpent, InputError, RunStopped
 from vaxdes.core.hints import suggest
 from vaxdes.results.analysis import checks, comparisons
 from vaxdes.results.effects import Comparison, metric_names
-from vaxdes.results.intervals import MAX_REPLICATES, PILOT, replicates_for
+from vaxdes.results.intervals import MAX_REPLICATES, PILOT, replicates_for, require_replicates
 from vaxdes.results.manifest import Design, Manifest
 from vaxdes.results.outcomes import outcome_day, require_metric
 from vaxdes.results.results import Results
@@ -71,11 +71,6 @@ def conduct(
     return session.conduct(
         scenario, lambda each: _produce(session, each, pilot, precision), precision is not None
     )
-
-
-def require_replicates(replicates: int) -> None:
-    if not 1 <= replicates <= MAX_REPLICATES:
-        raise InputError(f"Give from 1 to {MAX_REPLICATES:,} replicates, not {replicates:,}.")
 
 
 class Gathering:

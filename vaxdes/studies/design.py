@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vaxdes.core.endpoint import OPERATIONAL, Endpoint
+from vaxdes.core.errors import InputError
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.overrides import override, written
 from vaxdes.scenario.scenario import Scenario
@@ -67,7 +68,10 @@ def varied(scenario: Scenario, variant: Variant) -> Scenario:
     """The whole study under one of its variants."""
     update = {"vary": {}, "prompts": scenario.prompts | variant.prompts}
     changed = with_model(scenario.model_copy(update=update), variant.model or scenario.model)
-    return override(changed, variant.set)
+    changed = override(changed, variant.set)
+    if (changed.days, changed.outcome) != (scenario.days, scenario.outcome):
+        raise InputError("A variant keeps the study's `days` and `outcome`. Sweep them instead.")
+    return changed
 
 
 def tier_names(model: Model) -> dict[str, str]:

@@ -15,7 +15,7 @@ from vaxdes.gateway.calls import Usage
 from vaxdes.gateway.dry import DryGateway
 from vaxdes.gateway.live import slots
 from vaxdes.gateway.prices import Tariff, price_of
-from vaxdes.results.intervals import MAX_REPLICATES
+from vaxdes.results.intervals import require_replicates
 from vaxdes.scenario.loading import load
 from vaxdes.scenario.overrides import arm_names, checked, resolve_arm
 from vaxdes.scenario.scenario import Scenario
@@ -78,8 +78,7 @@ def estimate(
     compares = arm is None and bool(scenario.arms)
     names = arm_names(scenario) if arm is None else [arm]
     replicates = (30 if compares else 1) if replicates is None else replicates
-    if not 1 <= replicates <= MAX_REPLICATES:
-        raise InputError(f"Give from 1 to {MAX_REPLICATES:,} replicates, not {replicates:,}.")
+    require_replicates(replicates)
     variants = [varied(scenario, each) for each in scenario.vary.values()] if compares else []
     studies = [{name: resolve_arm(each, name) for name in names} for each in (scenario, *variants)]
     ends = [[block(_end(arms, replicates, high)) for arms in studies] for high in (False, True)]

@@ -1,6 +1,7 @@
 """The unit of work: one replicate of some arms, from their scenarios to their tables."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from tempfile import mkdtemp
@@ -22,6 +23,8 @@ from vaxdes.thinking.thinker import thinker_for
 
 if TYPE_CHECKING:
     from vaxdes.gateway.gateway import Gateway
+
+_LARGE_RUN = 20_000  # people and updates
 
 Watch = Callable[[Scenario, Log], Callable[[float], None]]
 
@@ -60,6 +63,8 @@ class _Run:
         thinker = thinker_for(scenario, luck, log, gateway)
         progress = watch(scenario, log) if watch else None
         await simulate(scenario, self.society, luck, thinker, log, channels, progress)
+        if len(log.tables["updates"]) + self.society.people.size > _LARGE_RUN:
+            gc.collect()  # the world is full of cycles, and must go before the next is built
         self._extra = {
             name: values
             for channel in channels

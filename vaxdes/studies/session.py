@@ -115,16 +115,16 @@ class Session:
     def _find_replies(self, scenario: Scenario) -> None:
         runner, options = self.runner, self.options
         runner.cache, runner.offline = options.cache, options.offline
-        if options.offline:
-            runner.replies = options.cache
-        elif self.folder:
+        if self.folder and not options.offline:
             runner.replies = self.folder.path / REPLIES
+        elif options.cache:
+            runner.replies = options.cache
         elif endpoints(scenario.model) or scenario.vary:
             # Spending and batch jobs must outlive a crash here too, so each study has its file.
             runner.replies = (
                 user_cache() / f"study-{digest(next(iter(self.design.parts.values())))}.sqlite"
             )
-            runner.cache = options.cache or user_cache() / "shared.sqlite"
+            runner.cache = user_cache() / "shared.sqlite"
         if endpoints(scenario.model) and (options.cluster or options.workers > 1):
             self.note("A language model's calls share one gateway, so no workers were used.")
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from pydantic_core import to_jsonable_python
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Luck
 from vaxdes.results.effects import Comparison
+from vaxdes.results.intervals import require_replicates
 from vaxdes.results.manifest import Design, Manifest
 from vaxdes.results.outcomes import outcome_day
 from vaxdes.results.results import Results
@@ -19,7 +21,7 @@ from vaxdes.results.store import Store, label, stack
 from vaxdes.scenario.overrides import arm_names, checked, override, parse_setting
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import BASELINE
-from vaxdes.studies.compare import Gathering, rehearse, require_replicates, resolved
+from vaxdes.studies.compare import Gathering, rehearse, resolved
 from vaxdes.studies.design import model_label, parts
 from vaxdes.studies.replicate import Done, Job
 from vaxdes.studies.session import Options, Session, Tables
@@ -119,7 +121,8 @@ def sweep_points(
     require_replicates(replicates)
     scenario = checked(scenario)
     arms = arm_names(scenario)
-    manifest = Manifest(command="sweep", arms=arms, replicates=replicates, grid=points)
+    grid = to_jsonable_python(points, fallback=str)
+    manifest = Manifest(command="sweep", arms=arms, replicates=replicates, grid=grid)
     fingerprints: dict[str, str] = {}
     for point in points:
         where = ", ".join(f"{key}={value}" for key, value in point.items())
@@ -154,7 +157,7 @@ async def _produce(session: Session, scenario: Scenario, points: list[Point]) ->
     jobs = [Job(each, replicate, ("metrics", "runs")) for each in arms for replicate in replicates]
     await session.runner.run(jobs, take)
     table = stack([label(each, point=at) for at, each in enumerate(rows)])
-    return {"sweep": _settings(points).lazy().join(table, "point", maintain_order="right")}
+    return {"sweep": _settings(manifest.grid).lazy().join(table, "point", maintain_order="right")}
 
 
 def _settings(points: list[Point]) -> pl.DataFrame:
@@ -164,6 +167,6 @@ def _settings(points: list[Point]) -> pl.DataFrame:
         values = [point[key] for point in points]
         kinds = {type(value) for value in values} - {type(None)}
         if not (kinds <= {int, float} or kinds == {bool}):
-            values = [v if isinstance(v, str) else json.dumps(v, default=str) for v in values]
+            values = [v if isinstance(v, str) else json.dumps(v) for v in values]
         columns.append(pl.Series(key, values, pl.Float64 if kinds == {int, float} else None))
     return pl.DataFrame(columns)

@@ -1,14 +1,17 @@
 """Where jobs run: in this process, in worker processes or on a Dask cluster."""
 
 import asyncio
+import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 
 from vaxdes.core.errors import InputError, RunStopped, import_extra
+from vaxdes.results.finished import Rows
 from vaxdes.studies.loop import block
 from vaxdes.studies.replicate import Done, Job, collected, run_replicate
 
+_CONNECT_SECONDS = 10
 _LIVES = 3  # a job that outlives this many workers is what kills them
 _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -16,11 +19,19 @@ _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_
 def work(job: Job) -> Done:
     """What a worker does. It shares no folder with the study, so its tables travel whole."""
     done = block(run_replicate(job))
-    tables = {
+    tables: dict[str, dict[str, Rows]] = {
         arm: {name: collected(rows) for name, rows in each.items()}
         for arm, each in done.tables.items()
     }
-    return Done(dict(tables), done.notes)  # type: ignore[arg-type]
+    return Done(tables, done.notes)
+
+
+async def _result(future: Future[Done]) -> Done:
+    """Unlike `wrap_future`, this never cancels the future, which loky does not allow for."""
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(woken.set))
+    await woken.wait()
+    return future.result()
 
 
 class Pool:
@@ -32,7 +43,7 @@ class Pool:
     async def run(self, job: Job) -> Done:
         for _ in range(_LIVES):
             try:
-                return await asyncio.wrap_future(self._connect().submit(work, job))
+                return await _result(self._connect().submit(work, job))
             except self._lost:
                 continue
         raise RunStopped(
@@ -46,8 +57,12 @@ def local_pool(workers: int) -> Iterator[Pool]:
     """Worker processes. They stay for a while afterward, so that the next study starts at once."""
     from loky import get_reusable_executor
 
+    deaf = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the study to act on
+
     def connect() -> Executor:
-        executor: Executor = get_reusable_executor(workers, env=_ONE_THREAD)
+        executor: Executor = get_reusable_executor(
+            workers, env=_ONE_THREAD, initializer=signal.signal, initargs=deaf
+        )
         return executor
 
     try:
@@ -62,7 +77,8 @@ def cluster_pool(address: str) -> Iterator[Pool]:
     """The workers of a Dask scheduler, which itself gives a dead worker's jobs to the others."""
     distributed = import_extra("distributed", "cluster")
     try:
-        client = distributed.Client(address, set_as_default=False, timeout=15)
+        distributed.comm.get_address_host_port(address)
+        client = distributed.Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:

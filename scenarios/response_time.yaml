@@ -1,0 +1,30 @@
+# Responding to a rumor on day 1, on day 7 or never, which is the baseline.
+#   vaxdes compare scenarios/response_time.yaml
+name: When to respond
+question: A rumor breaks. How much is lost by answering it after a week, and not the next day?
+topic: the new booster vaccine
+days: 21
+population: {size: 400}
+outcome: {metric: mean_opinion}
+
+events:
+  - name: heart
+    kind: rumor
+    day: 0
+    reach: 0.15
+    text: A video claims that the booster damages the hearts of young athletes.
+
+arms:
+  # One name in both arms, so the rebuttal reaches the same people and only the day differs.
+  day 1:
+    events:
+      - &rebuttal
+        name: rebuttal
+        kind: debunk
+        rumor: heart
+        day: 1
+        reach: 0.3
+        text: Cardiologists find no more heart trouble in vaccinated athletes than in others.
+  day 7:
+    events:
+      - {<<: *rebuttal, day: 7}
