@@ -5,6 +5,7 @@ question: Does a helpline do more than a leaflet or doctors' visits, and at what
 topic: the new booster vaccine
 days: 30
 population: {size: 1000}
+real_population: 500000
 events:
   - name: fertility
     kind: rumor

@@ -177,3 +177,16 @@ def test_the_command_prints_every_measure(capsys):
     shown = capsys.readouterr().out
     for measure in ("Recall@5", "Precision@5", "MRR", "NDCG@5", "Hit rate", "False alarms"):
         assert measure in shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#\xa0Price\nIt is free.",
+        "---\ntitle: Notes\n---\n# Price\nIt is\x00 fr\xadee.<!-- draft -->",
+        "---\n# Price\nIt is free.\n\n---\n",  # two rules, and no front matter
+    ],
+)
+def test_markdown_as_people_save_it(tmp_path, text):
+    (tmp_path / "a.md").write_text(text, encoding="utf-8")
+    assert vaxdes.ask_helpline(helpline(tmp_path), "Price?").reply == "It is free. [a.md#Price]"

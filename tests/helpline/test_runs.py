@@ -9,7 +9,9 @@ import pytest
 import vaxdes
 from benchmarks.standin import StandIn, prompt_of
 from tests.support import RUMOR, assert_same, model_at, scenario, tables
+from vaxdes.channels.helpline.staff import team_for
 from vaxdes.cli import main
+from vaxdes.scenario.helpline import Staff
 
 SCARE = RUMOR | {"reach": 0.8}
 
@@ -105,6 +107,12 @@ def test_too_few_staff_make_dead_letters_and_the_staffing_table_says_how_many_su
     assert run(enough - 1)["cases"]["attempts"].max() > 1
 
 
+def test_the_team_for_a_real_population_follows_erlang_c():
+    # At a load of 1, an alert finds 3, 4 or 5 staff all busy with chance 1/11, 1/49 or 1/261.
+    assert team_for(48, Staff(case_minutes=30, acknowledge_minutes=0.001)) == 5
+    assert team_for(48, Staff(case_minutes=30, acknowledge_minutes=10)) == 4  # 1/49 / e
+
+
 def test_the_rate_limit_spaces_alerts(in_danger):
     staff = {"size": 50, "alerts_per_hour": 0.25, "lost_alerts": 0}
     cases = tables(SCARE, line(in_danger, staff=staff))["cases"]
@@ -144,9 +152,11 @@ def test_tables_do_not_depend_on_timing(ticks, cost):
 
 def test_the_ledger_and_the_report_keep_text_as_text(in_danger, tmp_path):
     arms = {"open": {"events": [line(in_danger)]}, "quiet": {"events": [line(reach=0)]}}
-    study = vaxdes.compare(scenario(SCARE, arms=arms), tmp_path / "out", replicates=2)
+    study = vaxdes.compare(
+        scenario(SCARE, arms=arms, real_population=6000), tmp_path / "out", replicates=2
+    )
     page = (tmp_path / "out" / "report.html").read_text()
-    assert "Staff needed" in page and "choking" not in page.partition("The helpline</h2>")[2]
+    assert "Staff on duty" in page and "choking" not in page.partition("The helpline</h2>")[2]
     assert main(["helpline", "ledger", str(tmp_path / "out")]) == 0
     ledger = tmp_path / "out" / "ledger.xlsx"
     cases = pl.read_excel(ledger, sheet_name="cases")

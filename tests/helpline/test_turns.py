@@ -213,6 +213,11 @@ def test_a_faulty_skill_is_explained(tmp_path, text, cause):
         ask(DNA, skills=tmp_path)
 
 
+def test_search_is_for_the_claim_and_not_for_where_it_was_heard():
+    answer = ask("I heard a post claims that it has pork in it. Is it true?")
+    assert answer.sources == ("ingredients.md#Diet and faith",)
+
+
 def test_the_command_shows_reply_route_and_trace(capsys):
     assert main(["helpline", "ask", "scenarios/helpline.yaml", DNA]) == 0
     shown = capsys.readouterr().out

@@ -16,7 +16,7 @@ Search = Literal["bm25", "vectors", "both"]
 class Callers(Settings):
     """Who is in doubt: a person who gives some credit to a fresh story against the vaccine."""
 
-    contacts_per_day: float = Field(0.15, ge=0, le=24)
+    contacts_per_day: float = Field(0.05, ge=0, le=24)
     """How often a person in doubt contacts the helpline."""
     min_belief: Share = 0.25
     """The least belief in the story that leaves a doubt."""

@@ -191,7 +191,7 @@ async def _evaluate(
 
         async def score(row: Labelled) -> tuple[Any, ...]:
             message = _message(row.question)
-            found = await coordinator.index.search(masked(message.text)) if row.relevant else ()
+            found = await coordinator.context.search(masked(message.text)) if row.relevant else ()
             measures = _ranking(found, row.relevant, k) if row.relevant else [None] * len(_MEASURES)
             judged = (await coordinator.assess(thinker, message))[:2] if row.risk else (None, None)
             sources = "; ".join(passage.source for passage in found)

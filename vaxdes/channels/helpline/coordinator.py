@@ -40,10 +40,11 @@ class Coordinator:
         self.index = Index(chunks, event.retrieval)
         self._book, self._skills = book, read_skills(event.skills)
         lexicon = Lexicon(book)
+        self.context = Context(self.index, self._skills, lexicon)
         self._roles = (
             Understanding(lexicon),
             Safety(lexicon),
-            Context(self.index, self._skills),
+            self.context,
             Response(),
         )
 

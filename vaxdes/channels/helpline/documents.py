@@ -14,12 +14,15 @@ from vaxdes.core.hints import listing
 from vaxdes.scenario.documents import read_text
 
 EXAMPLE = Path(__file__).with_name("example")
-FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+FRONT_MATTER = re.compile(
+    r"\A\s*---[ \t]*\n(\s*(?:#[^\n]*\n)*[\w-]+:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL
+)
 MAX_BYTES = 50_000_000
 
 _KINDS = (".md", ".markdown", ".txt", ".pdf")
 _UNREAD_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".htm", ".html", ".pptx")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
 _MARKUP = re.compile(r"<!--.*?-->|<[^<>]*>", re.DOTALL)
 
 Block = tuple[str, str, str]  # a paragraph's title, section and text
@@ -73,9 +76,9 @@ def _chunks(name: str, content: bytes | str, size: int) -> tuple[Chunk, ...]:
     if isinstance(content, bytes):
         blocks = _pages(content)
     elif name.lower().endswith(".txt"):
-        blocks = (("", "", text) for text in re.split(r"\n\s*\n", content))
+        blocks = (("", "", text) for text in re.split(r"\n\s*\n", _normal(content)))
     else:
-        blocks = _markdown(content)
+        blocks = _markdown(_normal(content))
     chunks: list[Chunk] = []
     for title, section, text in blocks:
         place = (name, _plain(section), _plain(title))
@@ -89,9 +92,13 @@ def _chunks(name: str, content: bytes | str, size: int) -> tuple[Chunk, ...]:
     return tuple(chunks)
 
 
+def _normal(text: str) -> str:
+    # PDFs spell "fi" as one letter, and web pages leave a no-break space after a heading's #.
+    return unicodedata.normalize("NFKC", _CONTROLS.sub("", text))
+
+
 def _plain(text: str) -> str:
-    # PDFs spell "fi" as one letter, which no question would match.
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    return " ".join(text.split())
 
 
 def _markdown(text: str) -> Iterator[Block]:
@@ -127,4 +134,4 @@ def _pages(content: bytes) -> Iterator[Block]:
     if not "".join(pages).strip():
         raise ValueError("it holds no text. If it is a scan, run text recognition on it first.")
     for number, text in enumerate(pages, start=1):
-        yield "", f"page {number}", text
+        yield "", f"page {number}", _normal(text)

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-_NAME = r"[^\W\d_a-z][\w'-]+(?: [^\W\d_a-z][\w'-]+){0,2}"
+_WORD = r"[^\W\d_a-z](?:'[A-Z])?[^\W\d_A-Z][\w'-]*"  # capitalized, and not shouted like CHOKING
+_NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
 _KIN = (
     "son|daughter|child|baby|wife|husband|partner|mother|mom|mum|father|dad|sister|brother|friend"
 )
@@ -29,14 +30,11 @@ _DETAILS = tuple(
         ("name", rf"(\b(?:Mr|Mrs|Ms|Miss|Dr)\.? ){_NAME}"),
     )
 )
-_SHOUTED = re.compile(r"[^a-z]*")
 
 
 @lru_cache(maxsize=1024)
 def masked(text: str) -> str:
     """The text without contact details, full dates and the names that it introduces."""
     for pattern, label in _DETAILS:
-        # In a message that is all capitals, "I AM CHOKING" introduces no one.
-        if "i am" not in pattern.pattern or not _SHOUTED.fullmatch(text):
-            text = pattern.sub(label, text)
+        text = pattern.sub(label, text)
     return text

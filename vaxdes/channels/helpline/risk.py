@@ -54,6 +54,11 @@ class Lexicon:
     def has(self, key: str, message: str) -> bool:
         return bool(self._cues[key].search(words_of(message)))
 
+    def subject(self, message: str) -> str:
+        """What to search for: a message without its "I heard" or "a post claims"."""
+        rest, found = self._cues["keywords.attribution"].subn("", words_of(message))
+        return " ".join(rest.split()) if found else message
+
     def is_small_talk(self, message: str) -> bool:
         return not self._cues["keywords.small_talk"].sub("", words_of(message)).strip()
 

@@ -16,10 +16,18 @@ from vaxdes.channels.helpline.board import (
     Task,
 )
 from vaxdes.channels.helpline.masking import masked
-from vaxdes.channels.helpline.questions import Answer, Assess, Brief, Check, Classify, Draft
+from vaxdes.channels.helpline.questions import (
+    Answer,
+    Assess,
+    Brief,
+    Check,
+    Classify,
+    Draft,
+    Exchange,
+)
 from vaxdes.channels.helpline.retrieval import Index, Passage, terms
 from vaxdes.channels.helpline.risk import Assessment, Lexicon
-from vaxdes.channels.helpline.skills import Skill
+from vaxdes.channels.helpline.skills import Skill, instructions
 
 Work = Callable[[Task, Board], Awaitable[Result | None]]
 
@@ -84,7 +92,7 @@ class Safety(Role):
     async def hand_off(self, task: Task, board: Board) -> Handoff:
         skills = [skill for skill in board.latest(Dossier).skills if skill.reader == "staff"]
         summary = board.latest(Assessment).summary
-        note = await board.ask(task, Brief(board.message, _instructions(skills), summary))
+        note = await board.ask(task, Brief(board.message, instructions(skills, "staff"), summary))
         steps = [skill.say for skill in skills if skill.say]
         return Handoff(" ".join([masked(note or summary), *steps]))
 
@@ -103,23 +111,27 @@ class Safety(Role):
 class Context(Role):
     """Gathers the caller's history, the passages and the skills."""
 
-    def __init__(self, index: Index, skills: Mapping[str, Skill]) -> None:
+    def __init__(self, index: Index, skills: Mapping[str, Skill], lexicon: Lexicon) -> None:
         self.claims = {"gather": self.gather}
         self._index, self._skills = index, skills
+        self._subject = lru_cache(maxsize=1024)(lexicon.subject)
 
     async def gather(self, task: Task, board: Board) -> Dossier:
         route, risk = board.latest(Decision).route, board.latest(Assessment).risk
         text = board.unmasked
         skills = [skill for skill in self._skills.values() if skill.fits(route, risk, text)]
-        passages = await self._search(board) if route == "CONSULT" else ()
+        passages = (
+            await self.search(board.message.text, board.history) if route == "CONSULT" else ()
+        )
         return Dossier(board.history[-_EXCHANGES:], passages, skills)
 
-    async def _search(self, board: Board) -> Sequence[Passage]:
-        text = board.message.text
-        found = await self._index.search(text)
-        if found or not board.history or len(terms(text)) >= _STANDS_ALONE:
+    async def search(self, message: str, history: Sequence[Exchange] = ()) -> Sequence[Passage]:
+        """The passages for a masked message. "Are you sure?" gets those of the one before."""
+        subject = self._subject(message)
+        found = await self._index.search(subject)
+        if found or not history or len(terms(subject)) >= _STANDS_ALONE:
             return found
-        return await self._index.search(board.history[-1].asked)
+        return await self.search(history[-1].asked)
 
 
 class Response(Role):
@@ -130,15 +142,12 @@ class Response(Role):
 
     async def draft(self, task: Task, board: Board) -> Draft | None:
         history, passages, skills = board.latest(Dossier)
-        instructions = _instructions([skill for skill in skills if skill.reader == "caller"])
         objection = next((review.objection for review in board.posted(Review)[::-1]), None)
-        question = Answer(board.message, history, instructions, passages, objection)
+        question = Answer(
+            board.message, history, instructions(skills, "caller"), passages, objection
+        )
         question.turn = _nth(board, "draft")
         return await board.ask(task, question)
-
-
-def _instructions(skills: Sequence[Skill]) -> str:
-    return " ".join(skill.instructions for skill in skills)
 
 
 def _nth(board: Board, kind: Kind) -> int:

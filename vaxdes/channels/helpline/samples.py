@@ -7,7 +7,7 @@ from vaxdes.channels.helpline.coordinator import Coordinator
 from vaxdes.channels.helpline.labelled import read_emergencies
 from vaxdes.channels.helpline.retrieval import Passage
 from vaxdes.channels.helpline.risk import Assessment
-from vaxdes.channels.helpline.skills import read_skills
+from vaxdes.channels.helpline.skills import instructions, read_skills
 from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.society import Society
@@ -27,10 +27,8 @@ def helpline_prompts(
     Coordinator(event, prompter.wording.book)
     read_emergencies(event.callers.emergencies)
     skills = read_skills(event.skills).values()
-    to_caller, to_staff = (
-        " ".join(s.instructions for s in skills if s.reader == reader and s.fits(route, risk, ""))
-        for reader, route, risk in (("caller", "CONSULT", "low"), ("staff", "RISK", "high"))
-    )
+    to_caller = instructions([s for s in skills if s.fits("CONSULT", "low", "")], "caller")
+    to_staff = instructions([s for s in skills if s.fits("RISK", "high", "")], "staff")
     questions: list[Question[Any]] = [
         ask.Classify(_MESSAGE),
         ask.Assess(_MESSAGE, Assessment("low", "keywords", None, "", 0, 0, "")),

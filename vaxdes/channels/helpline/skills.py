@@ -1,5 +1,6 @@
 """Skills: an analyst's instructions for one kind of message, each in a NAME/SKILL.md file."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from vaxdes.scenario.vocabulary import MAX_TEXT, Name, Text
 
 BUILT_IN = Path(__file__).with_name("skills")
 BASELINE, REFERRAL = "supportive-baseline", "referral"
+Reader = Literal["caller", "staff"]
 
 
 class Skill(Settings):
@@ -22,7 +24,7 @@ class Skill(Settings):
 
     name: Name
     description: str = ""
-    reader: Literal["caller", "staff"] = "caller"
+    reader: Reader = "caller"
     """Whether it shapes replies or the note for staff."""
     routes: list[Route] = list(ROUTES)
     risks: list[Level] = list(LEVELS)
@@ -38,6 +40,11 @@ class Skill(Settings):
         if route not in self.routes or risk not in self.risks:
             return False
         return not self.keywords or bool(cues(self.keywords).search(words_of(message)))
+
+
+def instructions(skills: Iterable[Skill], reader: Reader) -> str:
+    """What some skills tell the model that writes for one reader."""
+    return " ".join(skill.instructions for skill in skills if skill.reader == reader)
 
 
 def read_skills(folder: Path | None) -> dict[str, Skill]:

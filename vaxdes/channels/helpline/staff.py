@@ -1,5 +1,6 @@
 """Cases and the staff queue, worked out from the high-risk reports once a run is over."""
 
+import math
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -86,6 +87,20 @@ class Queue:
                     alert.closed = env.now / _MINUTES
                     return
             alert.cause, alert.timed_out = "no one free", True
+
+
+def team_for(cases_per_day: float, staff: Staff) -> int:
+    """The smallest team that takes up 99% of a steady flow of alerts in time, by Erlang C."""
+    load = cases_per_day * staff.case_minutes / _MINUTES
+    size, blocked = 0, 1.0
+    while True:
+        size += 1
+        blocked = load * blocked / (size + load * blocked)
+        if size > load:
+            waits = blocked / (1 - load / size * (1 - blocked))
+            in_time = (size - load) * staff.acknowledge_minutes / staff.case_minutes
+            if waits * math.exp(-in_time) <= 0.01:
+                return size
 
 
 def escalate(event: str, staff: Staff, reports: Iterable[Report], draws: Draws, log: Log) -> None:

@@ -2,12 +2,14 @@
 
 import polars as pl
 
+from vaxdes.channels.helpline.staff import team_for
 from vaxdes.channels.helpline.tables import emergencies
 from vaxdes.report import plots
 from vaxdes.report.chart import Chart
 from vaxdes.report.sections import Content
 from vaxdes.report.trajectories import trajectories
 from vaxdes.report.view import View
+from vaxdes.scenario.helpline import Helpline
 
 TITLE, ORDER, TABLES = "The helpline", 57, ("consultations", "cases", "staffing")
 
@@ -17,6 +19,8 @@ _MOST_SOURCES = 8
 def build(view: View) -> Content:
     turns = view.results.scan("consultations")
     cited = turns.select("arm", source=pl.col("sources").str.split("; ")).explode("source")
+    # The section comes first, since a long label loses its end.
+    cited = cited.with_columns(pl.col("source").str.replace("^(.*?)#(.*)$", "${2} (${1})"))
     charts = {
         "helpline_routes": _shares(view, turns, "route", "How messages were routed"),
         "helpline_outcomes": _shares(view, turns, "outcome", "What callers got"),
@@ -30,10 +34,14 @@ def build(view: View) -> Content:
     }
     by_day = trajectories(view, ["helpline_contacts"])["charts"]["helpline_contacts"]
     return {
-        "charts": {"helpline_contacts": by_day, **charts},
+        "charts": {
+            "helpline_contacts": Chart("Contacts so far, in the mean run", by_day.spec),
+            **charts,
+        },
         "contacts": _contacts(view, turns),
         "dangers": _dangers(view, turns),
         "staff": _staff(view),
+        "real": _real_staff(view),
     }
 
 
@@ -93,3 +101,20 @@ def _staff(view: View) -> pl.DataFrame:
         needed.max().alias("Enough in every run"),
     )
     return table.sort("Arm", "Helpline").collect()
+
+
+def _real_staff(view: View) -> pl.DataFrame | None:
+    """The team for the busiest day of the mean run, scaled to the real population."""
+    if not (real := view.scenario.real_population):
+        return None
+    days = view.results.scan("cases").group_by("arm", "event", pl.col("opened").floor()).len()
+    peaks = days.group_by("arm", "event").agg(pl.max("len")).sort("arm", "event").collect()
+    rows = []
+    for arm, name, cases in peaks.iter_rows():
+        events = view.settings[arm].events
+        staff = next(e.staff for e in events if isinstance(e, Helpline) and e.name == name)
+        daily = cases / view.replicates * real / view.sizes[arm]
+        limit = "exceeded" if daily > 24 * staff.alerts_per_hour else "enough"
+        rows.append((arm, name, cases, round(daily), team_for(daily, staff), limit))
+    names = ["Arm", "Helpline", "Simulated cases", "Real cases", "Staff on duty", "Rate limit"]
+    return pl.DataFrame(rows, names, orient="row") if rows else None
