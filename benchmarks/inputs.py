@@ -31,11 +31,12 @@ def society(size=None, replicate=0, **network):
 def measure(short: bool) -> dict[str, float]:
     size = 20_000 if short else 300_000
     network = society(size).network
+    small, large = (min(cpu_seconds(society, n) for _ in range(3)) for n in (size // 10, size))
     figures = {
         "ties": network.ties.height,
         "milliseconds_for_500_people": 10
         * cpu_seconds(lambda: [society(500, r) for r in range(100)]),
-        "ten_times_the_people": cpu_seconds(society, size) / cpu_seconds(society, size // 10),
+        "ten_times_the_people": large / small,
     }
     for kind, peer in PEERS.items():
         ours = cpu_seconds(lambda kind=kind: society(size, kind=kind))
