@@ -128,7 +128,8 @@ def test_a_large_study_is_sampled_and_says_so(tmp_path):
 
 
 def test_the_distribution_agrees_with_the_metrics_when_opinions_fade():
-    study = scenario(RUMOR, conversation={"learning_rate": 1}, stories={"persuasion_half_life": 2})
+    fading = {"conversation": {"learning_rate": 1}, "stories": {"persuasion_half_life": 2}}
+    study = scenario(RUMOR | {"reach": 1}, size=150, days=6, **fading)
     results = vaxdes.run(study)
     stances = pl.DataFrame(rows_of(results.chart("stances_baseline")))
     opposed = stances.filter(pl.col("series").str.contains("opposed"))

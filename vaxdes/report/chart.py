@@ -26,7 +26,7 @@ THEME: Spec = {
     | {"titleFontWeight": "normal", "titlePadding": 8},
     "axisY": {"labelLimit": 260},
     "legend": _TEXT
-    | {"orient": "top", "title": None, "labelLimit": 220, "labelColor": INK, "offset": 10}
+    | {"orient": "bottom", "title": None, "labelLimit": 220, "labelColor": INK, "offset": 10}
     | {"symbolOpacity": 1, "symbolType": "circle", "columnPadding": 16, "columns": 5},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED},
 }

@@ -1,13 +1,14 @@
 """The report's charts on their own: as altair charts, and as SVG or PNG files."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
-from vaxdes.report.chart import Spec, save, to_altair
+from vaxdes.report.chart import Chart, Spec, save, to_altair
 from vaxdes.report.sections import build_sections
 from vaxdes.report.trajectories import trajectories
 from vaxdes.report.view import View
@@ -25,26 +26,36 @@ def charts(results: Results) -> dict[str, "alt.LayerChart | alt.Chart"]:
 
 def chart(results: Results, name: str) -> "alt.LayerChart | alt.Chart":
     """A chart of the report, or any `METRIC` by day, or in a comparison `METRIC_effect`."""
-    view = View(results)
-    metrics = metric_names(view.table("metrics"))
-    metric = name if name in metrics else name.removesuffix("_effect")
-    if metric in metrics and (found := trajectories(view, [metric])["charts"].get(name)):
-        return to_altair(found.standalone(view.credit))
-    if name not in (specs := _specs(view)):
-        raise InputError(f"There is no chart '{name}'. {suggest(name, [*specs, *metrics])}")
-    return to_altair(specs[name])
+    return to_altair(_spec(View(results), name))
 
 
-def save_charts(results: Results, folder: str | PathLike[str], format: str = "svg") -> list[Path]:
-    """Write every chart of the report into a folder, as `svg` or `png`."""
+def save_charts(
+    results: Results, folder: str | PathLike[str], format: str = "svg", names: Sequence[str] = ()
+) -> list[Path]:
+    """Write the named charts, or else all of the report's, into a folder as `svg` or `png`."""
     if format not in ("svg", "png"):
         raise InputError(f"Charts are saved as svg or png, and not as '{format}'.")
+    view = View(results)
     paths: dict[str, Path] = {}
-    for name, spec in _specs(View(results)).items():
+    for name, spec in ({name: _spec(view, name) for name in names} or _specs(view)).items():
         stem = re.sub(r"[^\w-]+", "_", name)[:60]  # an arm's name is no safe file name
         stem += f"_{len(paths)}" * (stem.casefold() in paths)
         paths[stem.casefold()] = save(spec, Path(folder) / f"{stem}.{format}")
     return list(paths.values())
+
+
+def _spec(view: View, name: str) -> Spec:
+    metrics = metric_names(view.table("metrics"))
+    metric = name if name in metrics else name.removesuffix("_effect")
+    if metric in metrics:
+        charts: dict[str, Chart] = trajectories(view, [metric])["charts"]
+        if name in charts:
+            return charts[name].standalone(view.credit)
+    if name not in (specs := _specs(view)):
+        raise InputError(
+            f"There is no chart '{name}'. {suggest(name, sorted({*specs, *metrics} - {name}))}"
+        )
+    return specs[name]
 
 
 def _specs(view: View) -> dict[str, Spec]:

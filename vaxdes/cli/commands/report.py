@@ -24,6 +24,9 @@ def report(
     charts: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also save each chart as a file here.")
     ] = None,
+    chart: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Save only this chart. Repeatable.")
+    ] = None,
     format: Annotated[Literal["svg", "png"], typer.Option(help="The charts' format.")] = "svg",
 ) -> None:
     """Rebuild the briefing from a results folder, with no model call."""
@@ -35,5 +38,6 @@ def report(
     results = Results.open(folder)
     results = results.against(against) if against else results
     say(f"Wrote {write_report(results, out or folder / REPORT)}")
-    if charts:
-        say(f"Wrote {len(save_charts(results, charts, format))} charts to {charts}")
+    if charts or chart:
+        for path in save_charts(results, charts or folder / "charts", format, chart or ()):
+            say(f"Wrote {path}")
