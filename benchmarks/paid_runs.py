@@ -49,9 +49,16 @@ def _savings(people: int, url: str) -> dict[str, float]:
     return figures
 
 
+def _reuse_in_a_crowd(people: int, url: str) -> dict[str, float]:
+    """Where reuse works best: many hear one thing, and no one talks."""
+    plain = rumor(people, url, 64, reach=1, conversation={"chances_per_day": 0})
+    run = trial(override(plain, {"model.reuse": True}))
+    return {"reuse_share_of_first_hand_calls": len(run.exchanges) / len(run.tables["calls"])}
+
+
 def measure(short: bool) -> dict[str, float]:
     with in_process() as url:
-        figures = _savings(100 if short else 2000, url)
+        figures = _savings(100 if short else 2000, url) | _reuse_in_a_crowd(2000, url)
         for path in sorted(_SCENARIOS.glob("village.yaml" if short else "*.yaml")):
             figures |= _estimate_holds(path, url)
     return figures
