@@ -41,6 +41,7 @@ def test_the_command_rebuilds_the_same_page(compared, page, tmp_path):
     assert main(["report", compared.folder, "--out", tmp_path / "again.html"]) == 0
     assert (tmp_path / "again.html").read_text(encoding="utf-8") == page
     assert main(["report", compared.folder, "--out", tmp_path / "b.html", "--against=doctors"]) == 0
+    assert main(["report", compared.folder, "--out", compared.folder / "manifest.json"]) == 2
     assert "With doctors, support" in text_of((tmp_path / "b.html").read_text("utf-8"), "brief")
 
 
@@ -71,6 +72,15 @@ def test_assumptions_say_where_they_come_from(page):
         "events.visits.cost.per_contact": "10 set by the user",
     }.items():
         assert ending in listed.split(key)[1].split(key.split(".")[0] + ".")[0]
+
+
+def test_a_default_is_shown_as_it_was_when_the_study_ran(tmp_path):
+    results = vaxdes.run(scenario(RUMOR, size=5, days=2))
+    results.manifest.scenario["conversation"]["minutes"] = 123
+    results.manifest.scenario["events"][0]["stance"] = 0.456
+    listed = text_of(page_of(results, tmp_path), "assumptions")
+    assert listed.count("the default in vaxdes") == 2
+    assert "123 guessed the default in" in listed and "0.456 guessed the default in" in listed
 
 
 def test_calibration_and_a_later_check_up_are_shown(tmp_path):

@@ -25,6 +25,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def write_report(results: Results, path: str | PathLike[str]) -> Path:
     """Write the report of these results. It makes no model call."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report's file name must end in .html, and {path} does not.")
     view = View(results)
     template = _environment().get_template("page.html")
     page = template.render(

@@ -11,8 +11,9 @@ from vaxdes.core.endpoint import OPERATIONAL
 from vaxdes.report.sections import Content
 from vaxdes.report.view import View
 from vaxdes.report.words import MINUS, count
+from vaxdes.scenario.faults import MODEL_FILE
 from vaxdes.scenario.network import GENERATOR_KEYS
-from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.overrides import is_input, value_at
 from vaxdes.thinking.thinker import endpoints
 
 TITLE, ORDER, TABLES = "Assumptions", 90, ()
@@ -38,12 +39,12 @@ class Assumption(NamedTuple):
 
 
 def build(view: View) -> Content:
-    base = {row.key: row for row in assumptions(view.settings[view.against], view.scenario)}
+    base = {row.key: row for row in _assumptions(view, view.against)}
     blocks: dict[str, list[Assumption]] = {_STUDY: []}
     for row in base.values():
         blocks.setdefault(row.block, []).append(row)
     for arm in view.others:
-        own = {row.key: row for row in assumptions(view.settings[arm], view.scenario)}
+        own = {row.key: row for row in _assumptions(view, arm)}
         changed = [row for key, row in own.items() if key not in base or base[key] != row]
         kept = {event.name for event in view.settings[arm].events}
         changed += [
@@ -64,19 +65,33 @@ def build(view: View) -> Content:
     }
 
 
-def assumptions(arm: Scenario, study: Scenario) -> Iterator[Assumption]:
+def _assumptions(view: View, name: str) -> Iterator[Assumption]:
     """The settings of one arm that bear on its results."""
+    arm = view.settings[name]
+    recorded, given = (
+        _of_arm(data, name) for data in (view.manifest.scenario, view.manifest.given)
+    )
     unused = {f"network.{key}" for key in GENERATOR_KEYS if arm.network.file is not None}
     unused |= {f"network.{key}" for key, kind in _OF_ONE_KIND.items() if kind != arm.network.kind}
     if len(endpoints(arm.model)) == 3 and not arm.model.hybrid:
         unused.add("rules")
     elif not endpoints(arm.model):
         unused |= {f"model.{key}" for key in type(arm.model).model_fields} - {"model.name"}
-    fit = study.calibration.fitted
+    fit = view.scenario.calibration.fitted
     for row in _walk(arm, _STUDY, "", True, unused):
         if fit and row.key in fit.settings:
             row = row._replace(basis=FITTED, source=f"by vaxdes calibrate, to {fit.data}")
+        elif row.basis != USER and value_at(given, row.key) is None:
+            then = value_at(recorded, row.key)
+            if isinstance(then, int | float) and _plain(then) != row.value:  # it has changed since
+                source = f"the default in vaxdes {view.manifest.versions['vaxdes']}"
+                row = row._replace(value=_plain(then), basis=GUESSED, source=source)
         yield row
+
+
+def _of_arm(data: dict[str, Any], arm: str) -> dict[str, Any]:
+    added = data.get("arms", {}).get(arm, {}).get("events", ())
+    return data | {"events": [*data["events"], *added]}
 
 
 def _walk(
@@ -135,8 +150,8 @@ def _plain(value: Any) -> str:
             return f"{value:,.10g}".replace("-", MINUS)
         case Path():
             return value.name
-        case str() if value.startswith("local/") or (".py:" in value and " " not in value):
-            return value.replace("\\", "/").rsplit("/", 1)[-1]
-        case _ if callable(value) or hasattr(value, "columns"):
+        case str() if is_input(value) or MODEL_FILE.fullmatch(value):
+            return Path(value).name
+        case _ if is_input(value):
             return "given in Python"
     return str(value)
