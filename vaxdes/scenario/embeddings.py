@@ -7,6 +7,10 @@ from pydantic import model_validator
 from vaxdes.core.endpoint import Endpoint
 
 LOCAL = "local"
+_FOR_TEXT = (
+    *("temperature", "reasoning_effort", "reasoning_tokens"),
+    *("context_tokens", "batch", "max_batch_jobs"),
+)
 
 
 class Embeddings(Endpoint):
@@ -22,4 +26,7 @@ class Embeddings(Endpoint):
             raise ValueError("with a base_url, name the model as openai/NAME")
         if self.name != LOCAL and not self.name.startswith(("openai/", "azure/", "ollama/")):
             raise ValueError("name must be local, openai/NAME, azure/DEPLOYMENT or ollama/NAME")
+        for key in _FOR_TEXT:
+            if getattr(self, key) != Endpoint.model_fields[key].default:
+                raise ValueError(f"{key} is for models that write text, and not for embeddings")
         return self
