@@ -109,6 +109,7 @@ def _spec(
     scale = {"domain": [-15, _GRID + 15], "nice": False}
     place = {at: {"field": at, "type": "quantitative", "axis": None, "scale": scale} for at in "xy"}
     line = place | {"x2": {"field": "u"}, "y2": {"field": "v"}}
+    room = min(max(400 / len(drawn.people), 1), 4)  # a village gets larger dots and firmer lines
     slider, step = plots.slider(days)
     story: Spec = {"name": "story", "value": 0}
     if stories:
@@ -122,7 +123,7 @@ def _spec(
     layers = [
         {
             "data": rows(_segments(drawn, drawn.ties[some]).sort(pl.all())),
-            "mark": {"type": "rule", "color": "#aab2bc", "strokeWidth": 0.5, "opacity": 0.35},
+            "mark": {"type": "rule", "color": "#aab2bc", "strokeWidth": room / 3, "opacity": 0.5},
             "encoding": line,
         },
         {
@@ -136,7 +137,7 @@ def _spec(
             "transform": [{"calculate": stance, "as": "series"}],
             "mark": {"type": "circle", "opacity": 1, "stroke": INK},
             "encoding": place
-            | {"color": plots.color(STANCES), "size": if_heard(60, 20)}
+            | {"color": plots.color(STANCES), "size": if_heard(60 * room, 20 * room)}
             | {"strokeWidth": if_heard(0.7, 0)},
         },
     ]
