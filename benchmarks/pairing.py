@@ -50,7 +50,7 @@ def _savings(study: vaxdes.Study) -> dict[str, float]:
 
 
 def measure(short: bool) -> dict[str, float]:
-    size, replicates = (40, 5) if short else (300, 40)
+    size, replicates = (40, 5) if short else (300, 30)
     generated = vaxdes.Scenario(
         population={"size": size}, events=EVENTS, arms={"doctors": {"events": [VISITS]}}
     )

@@ -1,7 +1,7 @@
 """`run`, `compare` and the other things that an analyst does from Python."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,11 +46,13 @@ class Study(Results):
 
         return chart(self, name)
 
-    def save_charts(self, folder: File, format: str = "svg") -> list[Path]:
-        """Write every chart as `svg` or `png`."""
+    def save_charts(
+        self, folder: File, format: str = "svg", names: Sequence[str] = ()
+    ) -> list[Path]:
+        """Write the named charts, or all, as `svg` or `png`."""
         from vaxdes.report.gallery import save_charts
 
-        return save_charts(self, folder, format)
+        return save_charts(self, folder, format, names)
 
     def export(self, path: File, **options: Any) -> list[Path]:
         """Write CSV or xlsx. The options are `format`, `respondents`, `tables` and `overwrite`."""

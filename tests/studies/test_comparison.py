@@ -128,6 +128,14 @@ def test_a_pilot_with_few_changes_asks_for_enough_replicates_to_see_more():
     assert replicates_for(pilot, precision=1) == 200
 
 
+@pytest.mark.parametrize("chance", [0.15, 0.25, 0.4, 0.8])
+def test_the_intervals_that_a_rare_effect_does_get_hold_it(chance):
+    found = paired(-1.0 * (np.random.default_rng(1).random((20_000, 30)) < chance))
+    holds = (found.low <= -chance) & (-chance <= found.high)
+    assert holds[~np.isnan(found.low)].mean() > 0.93
+    assert np.nanmax(found.high) < 0
+
+
 def test_variants_are_reported_apart_from_the_main_interval(server, tmp_path):
     vary = {"gullible": {"set": {"rules.talk_sway": 1}}, "model": {"model": model_at(server)}}
     keys = {"arms": {"doctors": ARMS["doctors"]}, **SMALL}

@@ -86,6 +86,30 @@ def test_a_users_file_is_never_replaced(tmp_path, name):
     assert (tmp_path / name).read_text() == "mine"
 
 
+def test_files_that_a_user_adds_to_a_results_folder_stay(tmp_path):
+    vaxdes.run(small(), tmp_path)
+    (tmp_path / "inputs").mkdir()
+    people = tmp_path / "inputs" / "people.csv"
+    for opinion in ("0.1\n", "0.2\n"):
+        people.write_text("opinion\n" + opinion * 12)
+        vaxdes.run(small(population={"file": people}), tmp_path, overwrite=True)
+        assert [path.read_text() for path in tmp_path.rglob("people.csv")] == [
+            people.read_text()
+        ] * 2
+
+
+def test_a_disk_that_fills_under_the_tables_stops_the_study(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(vaxdes.RunStopped, match="Cannot write results"):
+            vaxdes.run(scenario(size=1000, days=1), tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert manifest(tmp_path)["status"] == "stopped"
+
+
 def test_one_writer_at_a_time(tmp_path):
     with writing(tmp_path), pytest.raises(vaxdes.InputError, match="Another vaxdes"):
         vaxdes.run(small(), tmp_path)
@@ -189,6 +213,16 @@ def test_replay_needs_only_the_folder_and_tells_what_differs(server, tmp_path):
     assert main(["replay", folder, "--overwrite"]) == 0
     assert_same(tables, {name: vaxdes.open(folder)[name] for name in tables})
     assert len(server.requests) == sent
+
+
+def test_a_folder_keeps_the_defaults_that_it_was_run_with(tmp_path):
+    then = {"conversation.learning_rate": 0.5, "events.fertility.stance": -0.3}
+    vaxdes.run(vaxdes.override(small(), then), tmp_path)
+    data = manifest(tmp_path)  # now as if those two had been defaults
+    del data["given"]["conversation"], data["given"]["events"][0]["stance"]
+    (tmp_path / "manifest.json").write_text(json.dumps(data))
+    assert vaxdes.open(tmp_path).scenario.conversation.learning_rate == 0.5
+    assert not vaxdes.replay(tmp_path).different
 
 
 def test_it_runs_in_a_notebooks_loop_and_can_be_interrupted_there(server, tmp_path):

@@ -13,6 +13,7 @@ from vaxdes.core.hints import listing
 from vaxdes.results.manifest import INPUTS, MANIFEST, REPORT, Design, Manifest
 
 _WORK, _LOCK = ".vaxdes-work", ".vaxdes-lock"
+_COPIES = "[0-9a-f]" * 16  # each copied input is in a folder named by its hash
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -82,9 +83,11 @@ class Folder:
         for name in stale:
             table_path(self.path, name).unlink(missing_ok=True)
         manifest.tables = sorted(tables)
-        shutil.rmtree(self.path / INPUTS, ignore_errors=True)
-        if (self.work / INPUTS).exists():
-            (self.work / INPUTS).replace(self.path / INPUTS)
+        for copy in (self.path / INPUTS).glob(_COPIES):  # a user may have put files beside them
+            shutil.rmtree(copy)
+        for copy in (self.work / INPUTS).glob(_COPIES):
+            (self.path / INPUTS).mkdir(exist_ok=True)
+            copy.replace(self.path / INPUTS / copy.name)
 
 
 @contextmanager
@@ -100,7 +103,9 @@ def writing(path: Path) -> Iterator[Folder]:
         raise InputError(f"Cannot write results to {path}: {error.strerror}.") from None
     try:
         yield Folder(path)
-    except OSError as error:
+    except (OSError, pl.exceptions.ComputeError) as error:
+        if not isinstance(error, OSError) and "os error" not in str(error):
+            raise
         raise RunStopped(
             f"Cannot write results to {path}: {error}. The same command goes on from here."
         ) from error

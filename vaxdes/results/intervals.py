@@ -1,6 +1,7 @@
 """95% intervals for paired differences."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,27 @@ def paired(differences: Floats) -> Interval:
     effect = mean(differences)
     error = np.sqrt(ratio(mean((differences - effect[..., None]) ** 2), np.maximum(count - 1, 0)))
     half = np.where(changes >= MIN_CHANGES, quantile(count) * error, np.nan)
-    return Interval(effect, effect - half, effect + half, changes, count)
+    low, high = effect - half, effect + half
+    allowance = np.vectorize(_allowance, otypes=[float])(changes, count)
+    low, high = np.where(low > 0, low * allowance, low), np.where(high < 0, high * allowance, high)
+    return Interval(effect, low, high, changes, count)
+
+
+@lru_cache(maxsize=1024)
+def _allowance(changes: int, count: int) -> float:
+    """What the end nearer 0 is multiplied by, when only some differences are nonzero.
+
+    A rare effect gets an interval only when luck gave it enough changes, and is then overstated.
+    This is the lower limit on the chance of a change given that there were enough, over the usual.
+    """
+    if not MIN_CHANGES <= changes < min(count, 4 * MIN_CHANGES):
+        return 1
+    from scipy.special import bdtrc, bdtri
+
+    seen = max(changes, MIN_CHANGES + 1)  # at the threshold itself the limit would be 0
+    chances = bdtri(seen - 1, count, 0.975) * np.linspace(0.001, 1, 1000)
+    surprise = bdtrc(seen - 1, count, chances) / bdtrc(MIN_CHANGES - 1, count, chances)
+    return min(int(surprise.searchsorted(0.05)) + 1, 1000) / 1000  # only this end can miss
 
 
 def replicates_for(pilot: Floats, precision: float) -> int:

@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from vaxdes.core.errors import InputError
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.storing import restore
 from vaxdes.scenario.vocabulary import BASELINE
 
 FORMAT_VERSION = 1
@@ -84,6 +86,28 @@ class Manifest(BaseModel):
             raise InputError(f"{folder} holds no results: {MANIFEST}: {error.strerror}.") from None
         except (ValidationError, ValueError, LookupError, TypeError):
             raise InputError(f"{path} is damaged, or is not a vaxdes manifest.") from None
+
+    def restored(self, folder: Path) -> Scenario:
+        """The scenario as it was run, even if defaults have changed since."""
+        scenario = restore(self.given, folder)
+        pinned = _pinned(self.given, self.scenario, scenario.model_dump(mode="json"))
+        return scenario if pinned == self.given else restore(pinned, folder)
+
+
+def _pinned(given: Any, then: Any, now: Any) -> Any:
+    """The keys that were set, and each default that was different then."""
+    if all(isinstance(each, list) for each in (given, then, now)):
+        alike = len(given) == len(then) == len(now)
+        return [_pinned(*each) for each in zip(given, then, now, strict=True)] if alike else given
+    if not all(isinstance(each, dict) for each in (given, then, now)):
+        return given
+    pinned = dict(given)
+    for key in then:
+        if key in now and then[key] != now[key]:
+            unset = {} if isinstance(then[key], dict) and isinstance(now[key], dict) else then[key]
+            if (value := _pinned(given.get(key, unset), then[key], now[key])) != {}:
+                pinned[key] = value
+    return pinned
 
 
 def versions() -> dict[str, str]:

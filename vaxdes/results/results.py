@@ -15,7 +15,6 @@ from vaxdes.results.folder import table_path
 from vaxdes.results.manifest import REPLIES, Manifest
 from vaxdes.results.outcomes import outcome_day
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.scenario.storing import restore
 
 
 class Results:
@@ -51,7 +50,7 @@ class Results:
     @cached_property
     def scenario(self) -> Scenario:
         """The scenario, with its arms."""
-        return self._scenario or restore(self.manifest.given, self.folder or Path())
+        return self._scenario or self.manifest.restored(self.folder or Path())
 
     @property
     def arms(self) -> list[str]:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 Take = Callable[[Job, Done], None]
 
 _PEOPLE_AT_ONCE = 200_000  # over the runs that wait on a live model together
+_PENDING_PER_CALL = 240  # shared among those runs, so that their number does not set the memory
 _ARMS_PER_JOB = 16
 
 
@@ -49,6 +50,16 @@ def user_cache() -> Path:
 def _models(job: Job) -> dict[Tier, Endpoint]:
     """The language models of a job, which its arms share."""
     return endpoints(next(iter(job.arms.values())).model)
+
+
+def _planning_ahead(job: Job, pending: int) -> Job:
+    """The job with this much work pending in each arm, unless the arm sets its own bound."""
+    arms = dict(job.arms)
+    for name, arm in job.arms.items():
+        if arm.clock.run_ahead is None:
+            clock = arm.clock.model_copy(update={"run_ahead": pending})
+            arms[name] = arm.model_copy(update={"clock": clock})
+    return job._replace(arms=arms)
 
 
 class Runner:
@@ -113,6 +124,9 @@ class Runner:
                 people = build_society(scenario, Luck(scenario.seed, 0)).people.size
                 fit = _PEOPLE_AT_ONCE // (people * len(jobs[0].arms))
                 window = max(2, min(gateway.concurrency, fit))
+                runs = min(window, len(jobs)) * len(jobs[0].arms)
+                share = max(_PENDING_PER_CALL * gateway.concurrency // max(runs, 8), 30)
+                jobs = [_planning_ahead(job, share) for job in jobs]
             await self._in_order(jobs, gateway, window, take)
 
     async def _in_order(

@@ -11,7 +11,6 @@ import polars as pl
 from vaxdes.core.errors import InputError
 from vaxdes.results.folder import table_path, writing
 from vaxdes.results.manifest import REPLIES, Manifest
-from vaxdes.scenario.storing import restore
 from vaxdes.studies.compare import conduct
 from vaxdes.studies.session import Options
 from vaxdes.studies.sweep import sweep_points
@@ -45,7 +44,7 @@ def replay_folder(folder: Path, options: Options) -> Replay:
 
 
 def _rebuild(folder: Path, manifest: Manifest, out: Path, options: Options) -> Replay:
-    scenario, options = restore(manifest.given, folder), replace(options, out=out)
+    scenario, options = manifest.restored(folder), replace(options, out=out)
     if manifest.command == "sweep":
         results = sweep_points(scenario, manifest.grid, manifest.replicates, options)
     else:
