@@ -36,7 +36,7 @@ CASES = {
 }
 
 
-def pool_of_differences(replicates: int, workers: int) -> dict[str, np.ndarray]:
+def pool_of_differences(replicates: int) -> dict[str, np.ndarray]:
     arms, rows = resolved(SCENARIO, ["baseline", "doctors"]), []
 
     def ends(tables: dict[str, pl.DataFrame]) -> list[float]:
@@ -47,7 +47,7 @@ def pool_of_differences(replicates: int, workers: int) -> dict[str, np.ndarray]:
     def take(_, done) -> None:
         rows.append(np.subtract(ends(done.tables["doctors"]), ends(done.tables["baseline"])))
 
-    with runner_for(workers, None) as runner:
+    with runner_for(1, None) as runner:
         jobs = [Job(arms, each, ("metrics", "subgroups")) for each in range(replicates)]
         block(runner.run(jobs, take))
     return dict(zip(CASES, np.array(rows).T, strict=True))
@@ -83,11 +83,11 @@ def _coverage(pool: np.ndarray, studies: int) -> dict[str, float]:
 
 
 def measure(short: bool) -> dict[str, float]:
-    pools = pool_of_differences(*((30, 1) if short else (2000, 2)))
+    pools = pool_of_differences(30 if short else 500)
     return {
         f"{case}_{name}": float(value)
         for case, pool in pools.items()
-        for name, value in _coverage(pool, 40 if short else 10_000).items()
+        for name, value in _coverage(pool, 40 if short else 4000).items()
     }
 
 

@@ -16,6 +16,7 @@ from vaxdes.results.finished import Finished, Rows
 from vaxdes.results.groups import Group, by_contact, subgroups
 from vaxdes.results.log import Log
 from vaxdes.results.metrics import Measured, failure_rates, stories_of, totals
+from vaxdes.scenario.consistency import late_notes
 from vaxdes.scenario.events import StoryEvent
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.society import Society, build_society
@@ -42,7 +43,7 @@ class Job(NamedTuple):
 
 
 class Done(NamedTuple):
-    """Each arm's tables, and what was noticed in building the society."""
+    """Each arm's tables, and notes on what was merged, dropped or left out."""
 
     tables: dict[str, dict[str, Rows]]
     notes: tuple[str, ...]
@@ -115,7 +116,9 @@ async def run_replicate(
     for arm, run in runs.items():
         stories = stories_of(job.arms.values() if job.paired else [run.scenario])
         tables[arm] = run.tables(job, stories, groups.get(arm, []))
-    notes = dict.fromkeys(note for run in runs.values() for note in run.society.notes)
+    notes = dict.fromkeys(
+        note for run in runs.values() for note in (*run.society.notes, *late_notes(run.scenario))
+    )
     return Done(tables, tuple(notes))
 
 
