@@ -147,7 +147,9 @@ def test_tables_do_not_depend_on_timing(ticks, cost):
     assert len(serial["cases"]) and len(turns) > 10
     asked = serial["calls"].filter(pl.col("question").str.contains("^helpline_[rh]"))
     assert len(asked) == turns["calls"].sum()
-    assert (turns["calls"] <= turns["route"].replace_strict({"CHAT": 2}, default=4)).all()
+    assert (
+        turns["calls"] <= turns["route"].replace_strict({"CHAT": 2, "CONSULT": 4, "RISK": 5})
+    ).all()
 
 
 def test_the_ledger_and_the_report_keep_text_as_text(in_danger, tmp_path):

@@ -86,7 +86,8 @@ def test_understanding_can_route_to_risk():
 def test_safety_overrides_the_route(ask_model):
     high = CALM | {"risk": "high"}
     answer = ask_model("Goodbye all", route={"route": "CHAT"}, risk=high, answer=NO_PASSAGE)
-    assert results(answer, "decide") == [{"route": "RISK", "overridden": True, "budget": 4}]
+    assert results(answer, "decide") == [{"route": "RISK", "overridden": True, "budget": 5}]
+    assert answer.calls == 5 and answer.staff_record["summary"].startswith("Needs a call.")
     assert answer.staff_record["decided_by"] == "model"
     assert answer.reply.startswith("This could be an emergency.")
 
@@ -97,7 +98,7 @@ def test_the_lexicon_decides_before_the_model_and_the_plan_outlives_a_failed_dra
     answer = ask_model("I cannot breathe", answer="no idea")
     assert (answer.staff_record["risk"], answer.staff_record["decided_by"]) == ("high", "lexicon")
     assert not prompts(server, "risk")
-    assert (answer.outcome, answer.calls) == ("fixed words", 4)
+    assert (answer.outcome, answer.calls) == ("fixed words", 5)
     assert "emergency number" in answer.reply
 
 

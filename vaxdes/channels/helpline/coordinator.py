@@ -27,7 +27,7 @@ from vaxdes.thinking.phrasebook import Phrasebook
 from vaxdes.thinking.prompts import WORDS
 from vaxdes.thinking.thinker import Thinker
 
-BUDGETS: dict[Route, int] = {"CHAT": 2, "CONSULT": 4, "RISK": 4}  # model calls, retries included
+BUDGETS: dict[Route, int] = {"CHAT": 2, "CONSULT": 4, "RISK": 5}  # model calls, retries included
 _LEAST_ROUTE: dict[str, Route] = {"low": "CHAT", "medium": "CONSULT", "high": "RISK"}
 
 
@@ -67,7 +67,7 @@ class Coordinator:
         await self._open(board, Task("gather"))
         final = self._with_fixed_words(board, await self._settle(board))
         if board.latest(Assessment).risk == "high":
-            await self._open(board, Task("handoff", may_call=_left(board) > 0))
+            await self._open(board, Task("handoff", may_call=True))
         board.tasks.append(Task("accept", role="coordinator", result=final))
         return board
 
@@ -143,4 +143,5 @@ def _board(thinker: Thinker, message: Message, history: Sequence[Exchange]) -> B
 
 
 def _left(board: Board) -> int:
-    return board.latest(Decision).budget - board.calls
+    """The calls left for drafts and reviews. One is kept back for a case's note to staff."""
+    return board.latest(Decision).budget - board.calls - (board.latest(Assessment).risk == "high")
