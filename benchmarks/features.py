@@ -22,7 +22,7 @@ class Size(NamedTuple):
 
 
 FEEDS = ("chronological", "reddit_hot", "twitter_ranking", "random", "mf")
-REACHES = "events.rumor.reach"
+REACH = "events.rumor.reach"
 # A command, and the same through Python. They run in order, and later ones read `paid`.
 FEATURES = {
     "loading": ("check files.yaml", lambda v, n: v.check("files.yaml")),
@@ -32,8 +32,8 @@ FEATURES = {
         lambda v, n: v.compare("talk.yaml", "rules", replicates=n),
     ),
     "sweep": (
-        f"sweep talk.yaml --over {REACHES}=0.02,0.04 --out sweep --replicates {{n}}",
-        lambda v, n: v.sweep("talk.yaml", {REACHES: [0.02, 0.04]}, "sweep", replicates=n),
+        f"sweep talk.yaml --over {REACH}=0.02,0.04 --out sweep --replicates {{n}}",
+        lambda v, n: v.sweep("talk.yaml", {REACH: [0.02, 0.04]}, "sweep", replicates=n),
     ),
     "estimate": (
         "estimate paid.yaml --replicates {n}",
@@ -54,9 +54,9 @@ FEATURES = {
         lambda v, n: v.distill("paid", replicates=0),
     ),
     "calibrate": (
-        f"calibrate quiet.yaml --data polls.csv --fit {REACHES}=0:0.2 --trials 8 --replicates {{n}}",
+        f"calibrate quiet.yaml --data polls.csv --fit {REACH}=0:0.2 --trials 8 --replicates {{n}}",
         lambda v, n: v.calibrate(
-            "quiet.yaml", "polls.csv", {REACHES: (0, 0.2)}, trials=8, replicates=n
+            "quiet.yaml", "polls.csv", {REACH: (0, 0.2)}, trials=8, replicates=n
         ),
     ),
     **{
