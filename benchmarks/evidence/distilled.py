@@ -1,8 +1,8 @@
 """The combined estimate against stand-in models: how often it covers, and the calls that it saves.
 
 Each stand-in runs a pool of replicates, whose mean is the truth. Studies of 30 are drawn from the
-pool with replacement. The distilled model is fitted once, on replicates outside the pool, and those
-count among each study's 30.
+pool with replacement. The distilled model is fitted once, on 4 replicates outside the pool,
+and the first 4 of each study stand for those.
 """
 
 import json
@@ -76,7 +76,7 @@ def _resampled(actual: np.ndarray, control: np.ndarray, studies: int) -> dict[st
     found = []
     for _ in range(studies):
         picks, further = (random.integers(len(actual), size=n) for n in (_STUDY, _FURTHER))
-        both = combine(actual[picks[_FIT:]], control[picks[_FIT:]], control[further])
+        both = combine(actual[picks], _FIT, control[[*picks[_FIT:], *further]])
         found.append([both[1:3], paired(actual[picks])[1:3]])
     given = np.array([each for each in found if np.isfinite(each).all()])
     low, high = given.transpose(2, 1, 0)

@@ -73,7 +73,7 @@ def test_the_interval_covers_however_biased_the_distilled_model_is(slope, widest
         luck = random.normal(size=425)
         actual = 2 + luck[:25] + random.normal(0, 0.4, 25)
         control = -7 + 3 * slope * luck + random.normal(0, 0.1, 425)
-        _, low, high, _ = combine(actual, control[:25], control[25:])
+        _, low, high, _ = combine(actual, 4, control[4:])
         covered += low <= 2 <= high
         widths.append(high - low)
     assert 930 <= covered <= 970

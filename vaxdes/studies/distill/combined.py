@@ -22,22 +22,37 @@ class Combined(NamedTuple):
     correlation: float
 
 
-def combine(actual: Floats, alongside: Floats, further: Floats) -> Combined:
-    """From paired differences: the language model's, and the distilled model's on the same
-    replicates and on further ones. None of these replicates may have been used in the fit.
+def combine(actual: Floats, fitted_on: int, control: Floats) -> Combined:
+    """From each replicate's paired difference under the two models.
+
+    The distilled model was fitted on the first `fitted_on` of `actual`. `control` starts with the
+    replicate after those, and goes on past the last of `actual`.
     """
-    plain, count = paired(actual), len(actual)
-    spread = alongside - alongside.mean()
-    # A control that varies in few replicates would rest its slope on them alone.
-    usual = np.unique(alongside.round(12), return_counts=True)[1].max()
-    if np.isnan(plain.low) or count - usual < MIN_CHANGES // 2 or np.ptp(actual) < 1e-12:
+    plain, unseen = paired(actual), actual[fitted_on:]
+    alongside, further = np.split(control, [len(unseen)])
+    # A difference that varies in few replicates would rest the slope on them alone.
+    if np.isnan(plain.low) or min(_varying(unseen), _varying(alongside)) < MIN_CHANGES // 2:
         return Combined(float(plain.effect), float(plain.low), float(plain.high), np.nan)
+    effect, variance = _regressed(unseen, alongside, further)
+    # The fit's replicates would flatter the regression, but their plain mean is as good as ever.
+    share = variance / (variance + actual.var(ddof=1) / fitted_on)
+    effect += share * (actual[:fitted_on].mean() - effect)
+    half = float(quantile(len(unseen) - 1) * np.sqrt(variance * (1 - share)))
+    return Combined(effect, effect - half, effect + half, np.corrcoef(unseen, alongside)[0, 1])
+
+
+def _varying(values: Floats) -> int:
+    """How many are not the commonest value."""
+    return int(len(values) - np.unique(values.round(12), return_counts=True)[1].max())
+
+
+def _regressed(actual: Floats, alongside: Floats, further: Floats) -> tuple[float, float]:
+    """The line of `actual` on `alongside` at the mean of `further`, and its variance."""
+    count, spread = len(actual), alongside - alongside.mean()
     squares = spread @ spread
     slope = spread @ actual / squares
     weights = 1 / count + (further.mean() - alongside.mean()) * spread / squares
     residuals = actual - actual.mean() - slope * spread
     leverage = 1 / count + spread**2 / squares
     variance = weights**2 @ (residuals**2 / (1 - leverage))  # holds if the scatter is uneven too
-    variance += slope**2 * further.var(ddof=1) / len(further)
-    effect, half = float(weights @ actual), float(quantile(count - 1) * np.sqrt(variance))
-    return Combined(effect, effect - half, effect + half, np.corrcoef(actual, alongside)[0, 1])
+    return float(weights @ actual), float(variance + slope**2 * further.var(ddof=1) / len(further))

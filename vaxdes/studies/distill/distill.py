@@ -152,7 +152,7 @@ def _estimates(
             actual, control = (_differences(x, arm, against, metric) for x in (actuals, controls))
             if np.isnan(actual).any() or np.isnan(control).any():
                 continue
-            both = combine(actual[first:], *np.split(control, [len(actual) - first]))
+            both = combine(actual, first, control)
             alone, width = paired(actual), both.high - both.low
             saving = ((alone.high - alone.low) / width) ** 2 if width > 1e-12 else np.nan
             figures = (*both[:3], *alone[:3], control.mean(), both.correlation, saving)
