@@ -65,18 +65,19 @@ class Wording:
         """A scene as the one at `seat` sees it."""
         book, story, me = self.book, scene.story, scene.present[seat]
         names = self.names(scene.present)
+        others = ", ".join(names[:seat] + names[seat + 1 :])
         rows = [f"{names[line.seat]}: {line.text}" for line in scene.lines]
         if scene.summary:
             rows.insert(0, book.say("scene.summary", summary=scene.summary))
         return {
             **self.participant(me, story),
             "name": names[seat],
-            "others": ", ".join(names[:seat] + names[seat + 1 :]),
+            "others": others,
             "story": story.text,
             "framing": book.say("scene.framing", framing=story.framing) if story.framing else "",
             "source": book.term("source", story.source),
             "transcript": "\n".join(rows) or book.say("scene.opening"),
-            "cue": book.say("scene.cue_reply" if rows else "scene.cue_first"),
+            "cue": book.say("scene.cue_reply" if rows else "scene.cue_first", others=others),
         }
 
     def participant(self, me: Participant, story: Story | None) -> dict[str, str]:
