@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from benchmarks.workload import Trial
 
@@ -10,13 +10,17 @@ _FEEDS = -2  # stands for the platform, which visits wait for as they do for a m
 
 
 def longest_chain(
-    run: Trial, seconds: list[float], published: Callable[[float], float] | None = None
+    run: Trial,
+    seconds: list[float],
+    published: Callable[[float], float] | None = None,
+    empty_visits: Iterable[tuple[float, str, int]] = (),
 ) -> float:
     """When the last call would end if each were sent as soon as its inputs existed.
 
     A call needs the turn before it, and every earlier update of the person who is asked. Given
     `published`, the day on which what is begun on a day reaches feeds, a visit also needs every
-    visit and post in its snapshot.
+    visit and post in its snapshot. `empty_visits` (time, occasion, person) are in no table, but
+    it takes the snapshot to know that they change nothing.
     """
     ends = dict(run.tables["conversations"].select("conversation_id", "end").rows())
     occasions = defaultdict(list)
@@ -25,7 +29,7 @@ def longest_chain(
         judges = question in ("react", "reflect", "browse")
         occasions[time, occasion].append((judges, turn, person, latency))
     starts = {occasion: time for time, occasion in occasions}
-    for end, occasion, person in _visits(run):
+    for end, occasion, person in (*_visits(run), *empty_visits):
         ends[occasion] = end
         # A visit with no call takes no time, but still changes a mind.
         occasions[starts.get(occasion, end), occasion].append((True, 0, person, 0.0))

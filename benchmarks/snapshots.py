@@ -1,23 +1,62 @@
 """Wall time over its lower limit on the platform: python -m benchmarks.snapshots
 
 The limit is the larger of total latency / concurrency and the longest chain of dependent calls,
-which is given with and without the dependence of each feed on its snapshot.
+which is worked out three ways: with every visit waiting for its snapshot; with only the visits
+that show a post waiting, as if the empty ones were known in advance; and with none waiting.
 """
+
+from types import SimpleNamespace
 
 from benchmarks.chains import longest_chain
 from benchmarks.clock import _SIGMA, latencies
 from benchmarks.standin import in_process
-from benchmarks.workload import rumor, show, trial
+from benchmarks.workload import Trial, rumor, show, trial
 from vaxdes.channels import channels_for
+from vaxdes.core.luck import Luck
+from vaxdes.engine.diary import slots
 from vaxdes.scenario.overrides import override
+from vaxdes.scenario.scenario import Scenario
 
 _CASES = (  # feed, people, concurrency, median latency
-    ("chronological", 200, 64, 0.08),
+    ("chronological", 200, 64, 0.16),
     ("chronological", 2000, 64, 0.08),
     ("chronological", 2000, 256, 0.16),
-    ("twitter_ranking", 300, 64, 0.08),
-    ("twitter_ranking", 1000, 256, 0.32),
+    ("twitter_ranking", 300, 64, 0.16),
 )
+
+
+def _empty_visits(scenario: Scenario, run: Trial) -> list[tuple[float, str, int]]:
+    """The diaries' visits that showed nothing, between the first view and the last."""
+    views, per_day = run.tables["actions"].filter(action="view_post"), scenario.clock.ticks_per_day
+    shown, first, last = set(views["occasion"]), views["time"].min(), views["time"].max()
+    world = SimpleNamespace(scenario=scenario, clock=SimpleNamespace(now=0, ticks_per_day=per_day))
+    draws = Luck(scenario.seed, 0).draws("platform visit")
+    diary = {
+        f"visit:{slot.name}": (slot.tick / per_day, person)
+        for person in range(scenario.population.size)
+        for slot in slots(world, draws, person, scenario.social.visits_per_day)
+    }
+    assert shown <= diary.keys()
+    return [
+        (day, name, person)
+        for name, (day, person) in diary.items()
+        if name not in shown and first < day < last
+    ]
+
+
+def limits(scenario: Scenario, run: Trial, seconds: list[float]) -> dict[str, float]:
+    every, lag = scenario.social.snapshot_every, scenario.social.snapshot_lag
+
+    def published(day: float) -> float:
+        return (day // every + 1) * every + lag
+
+    chains = {
+        "limit": longest_chain(run, seconds, published, _empty_visits(scenario, run)),
+        "limit_without_empty_visits": longest_chain(run, seconds, published),
+        "limit_without_snapshots": longest_chain(run, seconds),
+    }
+    busy = sum(seconds) / scenario.model.concurrency
+    return {name: max(chain, busy) for name, chain in chains.items()}
 
 
 def measure(short: bool) -> dict[str, float]:
@@ -30,16 +69,10 @@ def measure(short: bool) -> dict[str, float]:
             scenario = rumor(people, url, concurrency, **keys)
             scenario = override(scenario, {"events.fertility.channel": "social"})
             run = trial(scenario, channels_for(scenario))
-        every, lag = scenario.social.snapshot_every, scenario.social.snapshot_lag
-        seconds = latencies(run, median)
-        chain = longest_chain(run, seconds, lambda day, e=every, g=lag: (day // e + 1) * e + g)
-        busy, case = sum(seconds) / concurrency, f"{feed}_{people}_people_{concurrency}_calls"
-        figures |= {
-            f"calls_{case}": len(seconds),
-            f"limit_seconds_{case}": max(chain, busy),
-            f"wall_over_limit_{case}": run.timer.wall / max(chain, busy),
-            f"without_snapshots_{case}": run.timer.wall / max(longest_chain(run, seconds), busy),
-        }
+        seconds, case = latencies(run, median), f"{feed}_{people}_people_{concurrency}_calls"
+        figures[f"calls_{case}"] = len(seconds)
+        for name, limit in limits(scenario, run, seconds).items():
+            figures[f"wall_over_{name}_{case}"] = run.timer.wall / limit
     return figures
 
 
