@@ -142,3 +142,20 @@ def test_an_intervention_written_in_python():
 def test_a_faulty_plan_is_named(plan, cause):
     with pytest.raises(InputError, match=f"event 'ring'.*{cause}"):
         tables({"name": "ring", "kind": "custom", "text": "Facts.", "plan": plan})
+
+
+def test_a_plan_may_return_a_frame_and_be_ranked():
+    def oldest(poll):
+        return poll.people.filter(pl.col("age") > 40)
+
+    ring = {"name": "ring", "kind": "custom", "text": "Facts.", "count": 3}
+    hubs = {"pick": "best_connected"}
+    network = {"kind": "scale_free"}
+    planned = reached(ring | {"plan": oldest, "audience": hubs}, network=network)
+    filtered = {"kind": "policy", "audience": hubs | {"where": {"age": {"above": 40}}}}
+    assert planned == reached(ring | filtered, network=network)
+
+
+def test_a_faulty_audience_is_named_by_its_event():
+    with pytest.raises(InputError, match=r"events\.free\.audience\.people: No one has the id 99"):
+        tables(POLICY | {"audience": {"people": [99]}})

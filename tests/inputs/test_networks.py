@@ -157,3 +157,9 @@ def test_any_rows_make_the_simple_graph_in_any_order(society, rows, random):
     assert {t[:2] for t in found} == {(min(a, b), max(a, b)) for a, b, w in rows if w and a != b}
     assert all(0 < weight <= 1 for *_, weight in found)
     assert found == read(random.sample(rows, len(rows)))
+
+
+def test_a_matrix_is_not_taken_for_a_list_of_ties(write, society):
+    matrix = write("ties.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n")
+    with pytest.raises(InputError, match="looks like a matrix"):
+        society(network={"file": matrix})

@@ -272,3 +272,40 @@ def test_the_schema_describes_keys_for_editors(capsys):
     schema = json.loads(capsys.readouterr().out)
     assert schema["required"] == ["events"] and schema["additionalProperties"] is False
     assert "mean number" in schema["$defs"]["Network"]["properties"]["mean_degree"]["description"]
+
+
+def test_a_run_cut_short_leaves_events_out_and_says_so(write):
+    mandate = "  - {name: must, kind: mandate, text: Now., day: 1, enforced_day: 9}\n"
+    late = ARM % "events: [{name: b, kind: policy, text: Free., day: 15, cost: {fixed: 9}}]"
+    path = write("s.yaml", BASE + mandate + "population: {size: 20}\n" + late)
+    short = load(path, {"days": 2})
+    study = vaxdes.run(short, arm="one")
+    assert study["events"]["event"].to_list() == ["must"]
+    assert (
+        study.manifest.notes
+        == vaxdes.check(short).notes
+        == [
+            f"The run ends when day 2 begins, so the {what} never happens."
+            for what in ("event scare (day 2)", "enforcement of must (day 9)", "event b (day 15)")
+        ]
+    )
+
+
+def test_an_event_written_past_the_end_is_refused_unless_the_run_is_lengthened(write):
+    path = write("s.yaml", BASE + ARM % "events: [{name: b, kind: policy, text: Free., day: 25}]")
+    for overrides in ({}, {"days": 5}):
+        with pytest.raises(
+            InputError, match=r"line 10: arms\.one\.events\.b\.day: day 25 is too late"
+        ):
+            load(path, overrides)
+    assert load(path, {"days": 26}).days == 26
+
+
+def test_a_repeat_that_falls_on_the_last_day_is_not_paid_for(base):
+    keys = {"days": 4, "population.size": 20, "events.scare.repeat": {"every": 1}}
+    assert vaxdes.run(override(base, keys))["events"]["time"].to_list() == [2, 3]
+
+
+def test_a_list_past_the_limit_is_refused_before_it_is_parsed(write):
+    with pytest.raises(InputError, match="over the limit of 200,000 values"):
+        load(write("s.yaml", "events: [" + "1," * 300_000))

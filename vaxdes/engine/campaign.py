@@ -70,7 +70,7 @@ class Campaign:
         polls: deque[Future[Snapshot]] = deque()
         next_poll = 0
         # A poll is read only once its delay is over, so the clock runs ahead meanwhile.
-        for due in range(clock.ticks(trigger.delay), clock.end + 1, per_day):
+        for due in range(clock.ticks(trigger.delay), clock.end, per_day):
             while next_poll <= due:
                 polls.append(self._world.minds.snapshot_at(next_poll))
                 next_poll += per_day
@@ -84,7 +84,7 @@ class Campaign:
         repeat = self._event.repeat
         offsets = [k * repeat.every for k in range(repeat.times)] if repeat else [0]
         ticks = (self._clock.ticks(first_day + offset) for offset in offsets)
-        return [tick for tick in ticks if tick <= self._clock.end]
+        return [tick for tick in ticks if tick < self._clock.end]
 
     def _snapshot_for(self, tick: int, polled: Future[Snapshot] | None) -> Future[Snapshot] | None:
         if not needs_poll(self._event):

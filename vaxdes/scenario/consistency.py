@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from vaxdes.core.hints import suggest
-from vaxdes.scenario.events import BaseEvent, Correction, Mandate, Rumor, StoryEvent
+from vaxdes.scenario.events import AudienceEvent, BaseEvent, Correction, Mandate, Rumor, StoryEvent
 from vaxdes.scenario.faults import Fault
 from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.social import Moderation
 from vaxdes.scenario.study import StudyKeys
+from vaxdes.scenario.timing import Repeat
 from vaxdes.scenario.vocabulary import BASELINE
 
 _SHARED = (
@@ -31,16 +33,45 @@ def _timing_faults(scenario: Scenario, event: BaseEvent) -> Iterator[tuple[str, 
         yield key, "a date needs the scenario's start_date."
     elif day < 0:
         yield key, f"{event.date} is before start_date, {scenario.start_date}."
-    elif day >= scenario.days:
-        yield (
-            key,
-            (
-                f"day {day:g} is too late, as the run ends when day {scenario.days} begins. "
-                "Move the event, or raise days."
-            ),
-        )
     if isinstance(event, Mandate) and event.enforced_day is not None and event.enforced_day < day:
         yield "enforced_day", f"{event.enforced_day:g} is before the announcement, on day {day:g}."
+
+
+def late_faults(arm: Scenario) -> Iterator[Fault]:
+    """Events on or after the day on which an arm ends, which never happen."""
+    for event in arm.events:
+        if (day := arm.day_of(event)) >= arm.days:
+            yield Fault(
+                f"events.{event.name}.{'day' if event.date is None else 'date'}",
+                f"day {day:g} is too late, as the run ends when day {arm.days} begins. "
+                "Move the event, or raise days.",
+            )
+
+
+def late_notes(arm: Scenario) -> Iterator[str]:
+    """What an arm is too short for."""
+    starts: dict[str, float] = {}
+    for event in arm.events:
+        starts[f"the event {event.name}"] = day = arm.day_of(event)
+        if isinstance(event, Mandate) and day < arm.days:
+            starts[f"the enforcement of {event.name}"] = event.enforced_day or day
+    for what, day in starts.items():
+        if day >= arm.days:
+            yield f"The run ends when day {arm.days} begins, so {what} (day {day:g}) never happens."
+
+
+def _idle_faults(event: BaseEvent) -> Iterator[tuple[str, str]]:
+    """Keys that every event has, but that this kind could only ignore."""
+    if isinstance(event, Moderation) and event.repeat:
+        yield "repeat", f"a {event.kind} stays in force from its day on, so it does not repeat."
+    elif not isinstance(event, AudienceEvent):
+        given = {
+            "cost.per_contact": event.cost.per_contact > 0,
+            "cost.budget": event.cost.budget is not None,
+            "repeat.fatigue": event.repeat and event.repeat.fatigue != Repeat(every=1).fatigue,
+        }
+        cause = f"a {event.kind} approaches no one, so this would do nothing. Leave it out."
+        yield from ((key, cause) for key in given if given[key])
 
 
 def _reference_faults(
@@ -73,6 +104,7 @@ def event_faults(scenario: Scenario, removed: Sequence[str] = ()) -> Iterator[Fa
     for event in scenario.events:
         for key, cause in (
             *_timing_faults(scenario, event),
+            *_idle_faults(event),
             *_reference_faults(event, events, removed),
         ):
             yield Fault(f"events.{event.name}.{key}", cause)
@@ -85,7 +117,9 @@ def study_faults(scenario: Scenario) -> Iterator[Fault]:
     days["polls.days"] = max(scenario.polls.days, default=0) if scenario.polls else 0
     for key, day in days.items():
         if day is not None and day > scenario.days:
-            yield Fault(key, f"day {day} is after the last day, {scenario.days}.")
+            yield Fault(
+                key, f"day {day} is after the last day, {scenario.days}. Change it or days."
+            )
     if "main" in scenario.vary:
         yield Fault("vary.main", "the study itself is named main. Give this variant another name.")
     arms = [BASELINE, *scenario.arms]
@@ -115,7 +149,8 @@ def unshared(baseline: Scenario, arm: Scenario) -> Iterator[Fault]:
     """What an arm changes that a paired comparison must hold the same."""
     for key in _SHARED:
         if attrgetter(key)(baseline) != attrgetter(key)(arm):
-            yield Fault(key, f"all arms share {key}. Set it for the whole scenario, or sweep it.")
+            other = "compare models under `vary`" if key == "model" else "sweep it"
+            yield Fault(key, f"all arms share {key}. Set it for the whole scenario, or {other}.")
     rosters = [each.network.nodes or each.network.file for each in (baseline, arm)]
     if baseline.population.file is None and rosters[0] != rosters[1]:
         yield Fault(

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.scanner import Scanner
 
 from vaxdes.core.errors import InputError
 
@@ -57,15 +58,27 @@ def join(key: str, step: object) -> str:
     return f"{key}.{step}" if key else str(step)
 
 
+class _ShallowScanner(Scanner):
+    """Stops at the limit, as looking ahead through open brackets takes quadratic time."""
+
+    def fetch_flow_collection_start(self, *args: Any, **keys: Any) -> None:
+        if self.flow_level > MAX_NESTING:
+            raise RecursionError
+        super().fetch_flow_collection_start(*args, **keys)
+
+
 class Document:
     """`data` holds dicts with text keys, lists and scalars. Dates are left as text."""
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self._yaml = YAML(typ="safe", pure=True)
+        self._yaml.Scanner = _ShallowScanner
         self._values = 0
         self._lines: dict[str, int] = {}
         self._text = text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        if text.count(",") + text.count("\n") > MAX_VALUES:  # parsing so many takes seconds
+            raise InputError(f"{name}: over the limit of {MAX_VALUES:,} values.")
         try:
             root = self._yaml.compose(text)
         except RecursionError:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -75,10 +76,15 @@ def validated(model: type[Block], data: Any, folder: Path) -> Block:
     try:
         block = model.model_validate(_anchor_models(data, folder), context={"folder": folder})
     except ValidationError as error:
-        raise SettingsError(_explain(error, model.model_json_schema(), data)) from None
+        raise SettingsError(_explain(error, _schema(model), data)) from None
     if faults := list(_booleans(data, block, "")):
         raise SettingsError(faults)
     return block
+
+
+@cache
+def _schema(model: type[BaseModel]) -> Schema:
+    return model.model_json_schema()
 
 
 def _anchor_models(data: Any, folder: Path, key: str = "") -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from vaxdes.core.errors import InputError
 from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
 from vaxdes.scenario.faults import Block, Fault, SettingsError, validated
-from vaxdes.scenario.overrides import anchored, changed, checked, setter
+from vaxdes.scenario.overrides import anchored, changed, checked, late_events, setter
 from vaxdes.scenario.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -68,7 +68,12 @@ def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenar
     with _located(document):
         scenario = from_data(document.data, path.parent)
     with _located(document, overrides or {}):
-        return checked(changed(scenario, overrides or {}, Path()))
+        loaded = checked(changed(scenario, overrides or {}, Path()))
+        # A trial that is cut short may leave events out, but one written past the end is a slip.
+        whole = loaded.model_copy(update={"days": max(scenario.days, loaded.days)})
+        if late := list(late_events(whole)):
+            raise SettingsError(late)
+    return loaded
 
 
 def schema() -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +10,13 @@ from pydantic import BaseModel
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
-from vaxdes.scenario.consistency import arm_faults, event_faults, study_faults, unshared
+from vaxdes.scenario.consistency import (
+    arm_faults,
+    event_faults,
+    late_faults,
+    study_faults,
+    unshared,
+)
 from vaxdes.scenario.documents import Document, join, step_to
 from vaxdes.scenario.events import BaseEvent
 from vaxdes.scenario.faults import MODEL_FILE, Fault, SettingsError, validated
@@ -188,6 +194,15 @@ def resolve_arm(scenario: Scenario, name: str) -> Scenario:
         _raise(unshared(baseline, resolved))
         _raise(event_faults(resolved, arm.remove))
     return resolved
+
+
+def late_events(scenario: Scenario) -> Iterator[Fault]:
+    """The events that are past the end, each where it is written."""
+    yield from (shared := list(late_faults(scenario)))
+    for name, arm in scenario.arms.items():
+        with suppress(SettingsError):  # `checked` reports these
+            own = late_faults(changed(_unset(scenario, arm), arm.set, Path()))
+            yield from (_blame(fault, name, arm) for fault in own if fault not in shared)
 
 
 def is_input(value: Any) -> bool:

@@ -143,6 +143,11 @@ def _tie_columns(table: Table, network: Network) -> tuple[str, str, str | None]:
         )
     elif len(free) == 1:
         source, target = source or free[0], target or free[0]
+    if source is None and table.frame.height in (len(names), len(names) - 1) and len(names) > 3:
+        raise InputError(
+            f"{table.name} looks like a matrix of everyone against everyone. Save it with a row "
+            "for each tie, or else say which columns are the two ends in network.columns."
+        )
     if source is None or target is None or source == target:
         raise InputError(
             f"{table.name}: which of {listing(names)} are the two ends of a tie? Say so in "

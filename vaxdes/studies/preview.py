@@ -1,6 +1,7 @@
 """Validates a scenario against its files and people, and describes it, with no model call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,13 @@ from vaxdes.channels.platform.samples import platform_prompts
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
 from vaxdes.core.luck import Luck
-from vaxdes.engine.audiences import how_many
+from vaxdes.engine.audiences import audience_of, how_many
 from vaxdes.results.effects import metric_names
 from vaxdes.results.groups import stances, subgroups
 from vaxdes.results.outcomes import require_metric
+from vaxdes.scenario.consistency import late_notes
 from vaxdes.scenario.events import AudienceEvent, BaseEvent
-from vaxdes.scenario.faults import MODEL_FILE, about
+from vaxdes.scenario.faults import MODEL_FILE, SettingsError, about
 from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.loading import load, located_in
 from vaxdes.scenario.model import Model
@@ -93,11 +95,7 @@ def _reach(event: BaseEvent, people: People) -> str:
         with about(f"events.{event.name}.people"):
             listed = getattr(event, "people", None)
             return f"{len(people.find(listed)):,} listed" if listed else ""
-    with about(f"events.{event.name}.audience.where"):
-        eligible = people.matching(event.audience.where)
-    with about(f"events.{event.name}.audience.people"):
-        if event.audience.people is not None:
-            eligible = eligible[people.find(event.audience.people)]
+    eligible = audience_of(event, people)
     return f"{how_many(event, int(eligible.sum())):,} of {eligible.sum():,}"
 
 
@@ -179,6 +177,7 @@ def check(scenario: Scenario | str | Path) -> Preview:
     fingerprint(scenario)  # reads every file
     people = societies[BASELINE].people
     notes = list(dict.fromkeys(note for society in societies.values() for note in society.notes))
+    notes += dict.fromkeys(note for arm in arms.values() for note in late_notes(arm))
     return Preview(
         pl.DataFrame([{"arm": name, **_summary(each)} for name, each in societies.items()]),
         _columns(people),
@@ -186,3 +185,14 @@ def check(scenario: Scenario | str | Path) -> Preview:
         prompts,
         notes + _rehearse(scenario, list(arms.values()), people.size),
     )
+
+
+@contextmanager
+def locating(scenario: Scenario, path: Path, settings: Sequence[str] | None) -> Iterator[None]:
+    """Give a fault that a run meets its arm and line, as `check` finds them."""
+    try:
+        yield
+    except SettingsError:
+        with located_in(path, [setting.partition("=")[0].strip() for setting in settings or ()]):
+            check(scenario)
+        raise

@@ -19,10 +19,9 @@ def check(
 ) -> None:
     """Validate and describe a scenario, calling no model."""
     loaded = o.read_scenario(scenario, sets, model, base_url)
-    from vaxdes.scenario.loading import located_in
     from vaxdes.studies import preview
 
-    with located_in(scenario, [setting.partition("=")[0].strip() for setting in sets or ()]):
+    with preview.locating(loaded, scenario, sets):
         seen = preview.check(loaded)
     if as_json:
         tables = {
