@@ -101,6 +101,7 @@ NEEDS = {
     "events.*.when.heard": {"it.when.above": 0.1},
     "events.prebunk.*": {"events.story.day": 1},
     "events.suspension.*": {"it.strikes": 1, "it.people": [0, 1, 2]},
+    "events.suspension.lasts": {"it.story": None},
     "events.suspension.repeat.*": {"it.lasts": 0.5},
     any_of(*MODERATION[:3], key="name"): {"it.coverage": 0.5, "social.posts_per_day": 8},
     "events.incentive.* events.access.*": {"uptake.payment_effect": 2, "uptake.access_effect": 2},
