@@ -8,6 +8,7 @@ import typer
 
 from vaxdes.cli.output import emit_json, say, show, warn
 from vaxdes.report.words import count, number, percent, roughly, span, unit_of
+from vaxdes.results.analysis import MAIN
 from vaxdes.results.effects import IDENTICAL, UNCLEAR
 from vaxdes.results.layouts import MESSENGER
 from vaxdes.results.manifest import REPORT
@@ -117,8 +118,11 @@ def _effects(results: Results) -> None:
     show(pl.DataFrame(rows))
     say("The intervals cover chance only, and not the model's own errors.")
     if "variation" in results.names:
-        say("\nUnder other models and wordings")
-        spread = results["variation"].filter(others).sort("arm", maintain_order=True).to_dicts()
+        fitted = results.scenario.calibration.fitted
+        say("\nCalibrated beside raw effects" if fitted else "\nUnder other models and wordings")
+        table = results["variation"].filter(others).sort("arm", maintain_order=True)
+        main = "calibrated" if fitted else MAIN
+        spread = table.with_columns(pl.col("variant").replace(MAIN, main)).to_dicts()
         named = ("arm", "variant", "model")
         show(pl.DataFrame([{k: row[k] for k in named} | _estimate(row, scale) for row in spread]))
 

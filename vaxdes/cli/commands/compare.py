@@ -39,7 +39,9 @@ def compare(
     from vaxdes.api import options_for
     from vaxdes.cli.summary import conclude
     from vaxdes.studies.compare import compare_arms
+    from vaxdes.studies.preview import locating
 
     progress = o.start_logs(quiet, log, log_json)
     options = options_for(o.out_folder(out, scenario), cache, workers, cluster, overwrite, progress)
-    conclude(compare_arms(loaded, replicates, against, precision, options), as_json)
+    with locating(loaded, scenario, sets):
+        conclude(compare_arms(loaded, replicates, against, precision, options), as_json)

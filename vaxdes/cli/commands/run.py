@@ -33,7 +33,9 @@ def run(
     from vaxdes.api import options_for
     from vaxdes.cli.summary import conclude
     from vaxdes.studies.compare import run_arm
+    from vaxdes.studies.preview import locating
 
     progress = o.start_logs(quiet, log, log_json)
     options = options_for(o.out_folder(out, scenario), cache, workers, cluster, overwrite, progress)
-    conclude(run_arm(loaded, arm, replicates, options), as_json)
+    with locating(loaded, scenario, sets):
+        conclude(run_arm(loaded, arm, replicates, options), as_json)
