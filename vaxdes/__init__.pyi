@@ -15,6 +15,7 @@ from .core.errors import VaxdesError as VaxdesError
 from .engine.attention import Gate as Gate
 from .engine.polls import Contact as Contact
 from .engine.polls import Poll as Poll
+from .report.transcript_sample import sample_transcripts as sample_transcripts
 from .scenario.audience import Audience as Audience
 from .scenario.audience import Range as Range
 from .scenario.behavior import Clock as Clock
@@ -53,6 +54,8 @@ from .scenario.timing import Repeat as Repeat
 from .scenario.timing import Trigger as Trigger
 from .studies.calibrate.fit import Calibrated as Calibrated
 from .studies.calibrate.fit import calibrate as calibrate
+from .studies.checkup.validate import Checkup as Checkup
+from .studies.checkup.validate import validate as validate
 from .studies.distill.distill import Distillation as Distillation
 from .studies.distill.distill import distill as distill
 from .studies.estimate import Estimate as Estimate
