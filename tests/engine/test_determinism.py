@@ -67,7 +67,7 @@ def test_a_clock_that_waits_at_every_finish_gives_the_same(reference, monkeypatc
 
 
 def test_walking_every_diary_to_its_end_gives_the_same(reference, monkeypatch):
-    monkeypatch.setattr(WordOfMouth, "_keenest", lambda self, person: 1.0)
+    monkeypatch.setattr(WordOfMouth, "_ceiling", lambda *_: 1.0)
     reference(16)
 
 

@@ -113,7 +113,7 @@ class Campaign:
         cost = contacts * event.cost.per_contact + (event.cost.fixed if occurrence == 1 else 0)
         world.log.table(layouts.EVENTS).add(day, event.name, event.kind, occurrence, contacts, cost)
         if self._channel:
-            world.last_release = day
+            world.release(event)
             self._channel.deliver(release)
 
     def _approach(self, contact: Contact, release: Release) -> bool:
@@ -138,7 +138,7 @@ class Campaign:
             if contact.text is not None or contact.stance is not None:
                 stance = story.stance if contact.stance is None else contact.stance
                 story = story._replace(text=contact.text or story.text, stance=stance)
-            world.last_release = day
+            world.release(event)
             tell(world, person, story, Occasion(release.name, release.key, day))
         world.log.table(layouts.CONTACTS).add(day, person, event.name, release.occurrence, status)
         return True

@@ -20,6 +20,14 @@ class Snapshot(NamedTuple):
     minds: Mapping[int, Mind]
 
 
+class Change(NamedTuple):
+    """An outcome that has been applied to a mind whose value is not known yet."""
+
+    day: float
+    outcome: Future[Outcome]
+    before: Future[Mind]
+
+
 class Minds:
     """People whom nothing has reached are not stored."""
 
@@ -28,10 +36,21 @@ class Minds:
         self._clock = clock
         self._initial = initial_opinions
         self._futures: dict[int, Future[Mind]] = {}
+        self._changes: dict[int, tuple[Change, ...]] = {}
         self._snapshots: dict[int, Future[Snapshot]] = {}
 
     def read(self, person: int) -> Future[Mind]:
         return self._futures.get(person) or ready(Mind(self._initial.item(person)))
+
+    def unsettled(self, person: int) -> tuple[Change, ...]:
+        """The changes since the latest known mind, which is the first one's `before`."""
+        changes = self._changes.get(person, ())
+        if changes and self._futures[person].done:
+            del self._changes[person]
+            return ()
+        while len(changes) > 1 and changes[1].before.done:
+            changes = changes[1:]
+        return changes
 
     def apply(self, people: Iterable[int], outcome: Future[Outcome]) -> None:
         """Replace each mind by that mind with the outcome applied. Not for the chance phase."""
@@ -39,8 +58,10 @@ class Minds:
         for person in people:
             if outcome.done and person not in outcome.result():
                 continue
-            edited = _edited(self.read(person), outcome, person, day)
-            self._futures[person] = self._clock.plan(edited)
+            before, earlier = self.read(person), self.unsettled(person)
+            after = self._futures[person] = self._clock.plan(_edited(before, outcome, person, day))
+            if not after.done:
+                self._changes[person] = (*earlier, Change(day, outcome, before))
             for listener in self.listeners:
                 listener(person)
 

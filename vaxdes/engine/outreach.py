@@ -50,7 +50,7 @@ class Messenger:
         name = f"{occasion}:{person}"
         key = key_of(name)
         yield clock.at(begin, Phase.CHANCE, key)
-        world.last_release = clock.day
+        world.release(self._event)
         talk = self._talk(person, world.minds.read(person), Occasion(name, key, clock.day), end)
         finish(world, clock.plan(talk), (person,), end, key)
 

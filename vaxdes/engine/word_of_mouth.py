@@ -1,6 +1,6 @@
 """People who have something to say take their chances to say it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from vaxdes.core.futures import Future
 from vaxdes.core.ticks import Phase
@@ -8,10 +8,13 @@ from vaxdes.engine.attentive_talk import AttentiveConversation
 from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import Conversation, finish
 from vaxdes.engine.diary import Diary, Slot, length_of
-from vaxdes.engine.minds import Outcome
+from vaxdes.engine.minds import Change, Outcome
 from vaxdes.engine.world import World
 from vaxdes.society.mind import Mind
+from vaxdes.society.story import Story
 from vaxdes.thinking.question import Occasion
+
+Releases = Mapping[str, tuple[Story, float]]
 
 _STRANGER = 0.5  # the trust between members of a group who have no tie
 
@@ -32,10 +35,16 @@ class WordOfMouth:
     def _keenest(self, person: int) -> float:
         """The most that a person can wish to talk, from what is known already. Only saves work."""
         world = self._world
-        mind, day = world.minds.read(person), world.clock.day
-        if mind.done and not mind.error:
-            return world.psychology.urge(world.persona(person), mind.value, day)[0]
-        return world.psychology.freshest(world.last_release, day)
+        changes = world.minds.unsettled(person)
+        known = changes[0].before if changes else world.minds.read(person)
+        return self._ceiling(person, known.result(), changes, world.clock.day, world.releases)
+
+    def _ceiling(
+        self, person: int, mind: Mind, changes: Sequence[Change], day: float, releases: Releases
+    ) -> float:
+        world = self._world
+        days = [c.day for c in changes if not c.outcome.done or person in c.outcome.result()]
+        return world.psychology.keenest(world.persona(person), mind, day, days, releases.values())
 
     def _wake(self, person: int) -> None:
         if person not in self._walking and self._keenest(person):
@@ -71,7 +80,13 @@ class WordOfMouth:
         self, slot: Slot, needed: float, futures: Mapping[int, Future[Mind]], end: int
     ) -> Outcome:
         world = self._world
-        day = slot.tick / world.clock.ticks_per_day
+        day, releases = world.clock.day, world.releases
+        # The partners wait on this, so it lapses as soon as no later change could save it.
+        changes = world.minds.unsettled(slot.person)
+        for settled, change in enumerate(changes[1:], start=1):
+            known = await change.before
+            if self._ceiling(slot.person, known, changes[settled:], day, releases) <= needed:
+                return {}
         mind = await futures[slot.person]
         urge, held = world.psychology.urge(world.persona(slot.person), mind, day)
         if held is None or urge <= needed:

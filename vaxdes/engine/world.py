@@ -11,6 +11,7 @@ from vaxdes.engine.clock import Clock
 from vaxdes.engine.minds import Edit, Minds, Snapshot
 from vaxdes.results import layouts
 from vaxdes.results.log import Layout, Log
+from vaxdes.scenario.events import BaseEvent
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.mind import Held, Impression, Mind
 from vaxdes.society.psychology import Psychology, picked_up, position_of
@@ -45,6 +46,7 @@ class World:
         self.interests = Interests(self.gate.settings, thinker)
         self.resources = AsyncExitStack()  # closed when the run ends
         self.last_release = 0.0  # the day of the latest event; no story is fresher than that
+        self.releases: dict[str, tuple[Story, float]] = {}  # each story's latest
         self._updates = log.table(_updates_layout(scenario))
         self._hearings = log.table(layouts.HEARINGS)
         self._failures = log.table(layouts.FAILURES)
@@ -54,6 +56,13 @@ class World:
     def wording(self) -> Wording:
         """For people's names, by which messages mention them."""
         return Wording(self.scenario)
+
+    def release(self, event: BaseEvent) -> None:
+        """Note that an event's story, and any that it refers to, may be news from now on."""
+        day = self.last_release = self.clock.day
+        names = [name for name in (event.name, *event.refers_to) if name in self.stories]
+        # A new mapping, since work that is planned already keeps the old one.
+        self.releases = self.releases | {name: (self.stories[name], day) for name in names}
 
     def participant(
         self, person: int, mind: Mind, story: Story, trust: float, day: float

@@ -1,6 +1,6 @@
 """The arithmetic of a mind: the opinion rule, trust, belief, interest and fading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from vaxdes.scenario.behavior import Conversation, Stories
 from vaxdes.society.mind import Held, Impression, Mind, Note
@@ -47,22 +47,48 @@ class Psychology:
         )
         return fresh if fresh >= STALE else 0.0
 
-    def freshest(self, released: float, day: float) -> float:
-        """The most that a story can be fresh to anyone, whenever they heard it."""
-        return max(self.freshness(released, released, day), self.freshness(day, released, day))
+    def freshest(self, released: float, day: float, heard_by: float | None = None) -> float:
+        """The most that a story can be fresh to anyone who heard it by a day, or at any time."""
+        latest = day if heard_by is None else heard_by
+        return max(self.freshness(released, released, day), self.freshness(latest, released, day))
 
     def relevance(self, persona: Persona, story: Story) -> float:
         return 1.0 if story.concern in persona.interests else self._stories.off_interest
 
     def urge(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
         """How much a person wishes to talk, from 0 to 1, and their most salient story."""
+        salience, held = self._most_salient(persona, mind, day)
+        feeling = abs(self.opinion(mind, persona.initial_opinion, day))
+        return salience * (0.5 + 0.5 * feeling), held
+
+    def keenest(
+        self,
+        persona: Persona,
+        mind: Mind,
+        day: float,
+        changes: Sequence[float],
+        releases: Iterable[tuple[Story, float]],
+    ) -> float:
+        """The most that `urge` can be after one unknown impression on each day in `changes`."""
+        if not changes:
+            return self.urge(persona, mind, day)[0]
+        salience, _ = self._most_salient(persona, mind, day)
+        for story, released in releases:
+            held = mind.stories.get(story.name)
+            if held is None or held.released < released:
+                fresh = self.freshest(min(released, changes[-1]), day, changes[-1])
+                salience = max(salience, fresh * self.relevance(persona, story))
+        feeling = max(abs(mind.opinion), abs(persona.initial_opinion))
+        feeling += len(changes) * self._conversation.learning_rate
+        return salience * (0.5 + 0.5 * min(1.0, feeling))
+
+    def _most_salient(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
         best, chosen = 0.0, None
         for held in mind.stories.values():
             fresh = self.freshness(held.heard, held.released, day)
             if fresh > best and (salience := fresh * self.relevance(persona, held.story)) > best:
                 best, chosen = salience, held
-        feeling = abs(self.opinion(mind, persona.initial_opinion, day))
-        return best * (0.5 + 0.5 * feeling), chosen
+        return best, chosen
 
     def impressed(self, mind: Mind, before: float, day: float, impression: Impression) -> Mind:
         """The mind after an impression. `before` is its opinion on that day."""
