@@ -309,3 +309,9 @@ def test_a_repeat_that_falls_on_the_last_day_is_not_paid_for(base):
 def test_a_list_past_the_limit_is_refused_before_it_is_parsed(write):
     with pytest.raises(InputError, match="over the limit of 200,000 values"):
         load(write("s.yaml", "events: [" + "1," * 300_000))
+
+
+@pytest.mark.parametrize("keys", [{"days": True}, {"population": {"education": {"none": True}}}])
+def test_true_is_no_number_in_python_either(keys):
+    with pytest.raises(ValueError, match="valid number"):
+        vaxdes.Scenario(events=[], **keys)

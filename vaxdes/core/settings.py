@@ -1,8 +1,10 @@
 """The base of every block of settings, and marks for where a default comes from."""
 
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Opinion = Annotated[float, Field(ge=-1, le=1)]
@@ -18,6 +20,26 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _true_is_no_number(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        block = validate(given)
+        if isinstance(given, dict) and (errors := list(_booleans(given, dict(block), ()))):
+            raise ValidationError.from_exception_data(cls.__name__, errors)
+        return block
+
+
+def _booleans(given: Any, taken: Any, place: tuple[Any, ...]) -> Iterator[InitErrorDetails]:
+    """pydantic takes true for 1, so look for where it did."""
+    if isinstance(given, bool) and not isinstance(taken, bool):
+        yield {"type": "float_type", "loc": place, "input": given}
+    elif isinstance(given, dict) and isinstance(taken, dict):
+        for key in given.keys() & taken:
+            yield from _booleans(given[key], taken[key], (*place, key))
+    elif isinstance(given, list | tuple) and isinstance(taken, list | tuple):
+        for at, pair in enumerate(zip(given, taken, strict=False)):
+            yield from _booleans(*pair, (*place, at))
 
 
 def sourced(default: Any, source: str) -> Any:

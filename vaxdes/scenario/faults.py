@@ -74,12 +74,9 @@ def about(key: str) -> Iterator[None]:
 def validated(model: type[Block], data: Any, folder: Path) -> Block:
     """Settings from nested data, whose paths are relative to `folder`."""
     try:
-        block = model.model_validate(_anchor_models(data, folder), context={"folder": folder})
+        return model.model_validate(_anchor_models(data, folder), context={"folder": folder})
     except ValidationError as error:
         raise SettingsError(_explain(error, _schema(model), data)) from None
-    if faults := list(_booleans(data, block, "")):
-        raise SettingsError(faults)
-    return block
 
 
 @cache
@@ -94,19 +91,6 @@ def _anchor_models(data: Any, folder: Path, key: str = "") -> Any:
         kind, _, path = data.partition("/")
         return f"{kind}/{(folder / Path(path).expanduser()).absolute()}"
     return data
-
-
-def _booleans(given: Any, taken: Any, key: str) -> Iterator[Fault]:
-    """pydantic takes true for 1, so look for where it did."""
-    if isinstance(given, bool) and not isinstance(taken, bool):
-        yield Fault(key, f"should be a number, not {str(given).lower()}.")
-    elif isinstance(given, dict) and isinstance(taken, BaseModel | dict):
-        values = dict(taken)
-        for name in given.keys() & values:
-            yield from _booleans(given[name], values[name], join(key, name))
-    elif isinstance(given, list) and isinstance(taken, list | tuple):
-        for at, (one, other) in enumerate(zip(given, taken, strict=False)):
-            yield from _booleans(one, other, join(key, step_to(one, at)))
 
 
 def _options(schema: Schema, root: Schema, value: Any) -> list[Schema]:

@@ -60,8 +60,8 @@ def load_function(function: str | Callable[..., Any]) -> Callable[..., Any]:
             names = _run_file(where, Path(where).stat().st_mtime_ns)
         else:
             names = vars(importlib.import_module(where))
-    except (OSError, ImportError, SyntaxError) as error:
-        raise InputError(f"Cannot load {function}: {error}") from error
+    except Exception as error:  # the user's own code runs here
+        raise InputError(f"Cannot load {function}: {type(error).__name__}: {error}") from error
     if not callable(names.get(name)):
         raise InputError(f"{where} has no function named {name}.")
     loaded: Callable[..., Any] = names[name]
