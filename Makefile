@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/.local
-	$(BIN)/vaxdes compare scenarios/rumor.yaml --out out/rumor --overwrite
+	$(BIN)/vaxdes compare scenarios/rumor.yaml --out out/rumor --workers 2 --overwrite
 	$(BIN)/vaxdes run scenarios/village.yaml --out out/village --overwrite
 
 test: .venv/.dev

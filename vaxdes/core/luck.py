@@ -6,14 +6,13 @@ difference did not touch.
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
-_Bits = TypeVar("_Bits", int, NDArray[Any])  # the arrays are of uint64
 
 _MASK = 2**64 - 1
 _STRIDE = 0x9E3779B97F4A7C15
@@ -26,8 +25,8 @@ def key_of(*names: object) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 
-def _mix(key: int, index: _Bits) -> _Bits:
-    # SplitMix64. The masks let one body serve integers and arrays.
+def _mix(key: int, index: Any) -> Any:
+    # SplitMix64. The masks let one body serve integers and arrays of uint64.
     bits = (index * _STRIDE + key) & _MASK
     bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
     bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & _MASK
@@ -48,11 +47,13 @@ class Draws:
 
     def uniform(self, index: int) -> float:
         """The draw for one person or slot."""
-        return ((_mix(self.key, index) >> 12) + 0.5) * _STEP
+        draw: float = ((_mix(self.key, index) >> 12) + 0.5) * _STEP
+        return draw
 
     def uniforms(self, indexes: Ints) -> Floats:
         """`uniform` for each index."""
-        return ((_mix(self.key, indexes.astype(np.uint64)) >> 12).astype(np.float64) + 0.5) * _STEP
+        draws: Floats = ((_mix(self.key, indexes.astype(np.uint64)) >> 12) + 0.5) * _STEP
+        return draws
 
     def normals(self, indexes: Ints) -> Floats:
         """A standard normal draw for each index."""
