@@ -10,7 +10,6 @@ from benchmarks.standin import prompt_of, schema_of
 from tests.support import RUMOR, model_at, scenario
 from vaxdes.cli import main
 from vaxdes.studies.checkup import probes
-from vaxdes.studies.checkup.validate import validate
 from vaxdes.studies.checkup.verdicts import verdict_for
 
 CASES = {
@@ -70,12 +69,12 @@ def not_passed(checkup):
 
 def test_a_model_with_no_flaw_passes_in_a_few_hundred_calls_and_a_rerun_is_free(server):
     server.script = model_with()
-    checkup = validate("openai/standin", base_url=server.base_url)
+    checkup = vaxdes.validate("openai/standin", base_url=server.base_url)
     assert (checkup.verdict, not_passed(checkup), checkup.sent) == ("pass", set(), 210)
     signs = checkup.checks.filter(check="signs").row(0, named=True)
     assert (signs["value"], signs["cases"]) == (1, 60)
     assert signs["low"] == pytest.approx(60 / (60 + 1.96**2), abs=1e-4)
-    assert validate("openai/standin", base_url=server.base_url).sent == 0
+    assert vaxdes.validate("openai/standin", base_url=server.base_url).sent == 0
 
 
 @pytest.mark.parametrize(
@@ -84,14 +83,14 @@ def test_a_model_with_no_flaw_passes_in_a_few_hundred_calls_and_a_rerun_is_free(
 )
 def test_each_flaw_fails_its_own_check(server, flaw):
     server.script = model_with(flaw)
-    checkup = validate("openai/standin", base_url=server.base_url)
+    checkup = vaxdes.validate("openai/standin", base_url=server.base_url)
     assert checkup.verdict == "fail"
     assert not_passed(checkup) == ({"signs", "strength"} if flaw == "signs" else {flaw})
 
 
 def test_unusable_answers_are_misses_and_never_neutral(server):
     server.script = lambda body: "As an AI, I cannot."
-    checkup = validate("openai/standin", base_url=server.base_url, quick=True)
+    checkup = vaxdes.validate("openai/standin", base_url=server.base_url, quick=True)
     assert "pass" not in checkup.checks["verdict"]
     assert checkup.checks.filter(check="signs")["value"].item() == 0
     assert checkup.answers["failure"].null_count() == 0
@@ -100,9 +99,9 @@ def test_unusable_answers_are_misses_and_never_neutral(server):
 def test_results_carry_the_verdict_for_their_own_model_and_prompts(server, tmp_path):
     server.script = model_with()
     story = scenario(RUMOR | {"reach": 0}, model=model_at(server))
-    validate(story, quick=True, only=["signs"])
+    vaxdes.validate(story, quick=True, only=["signs"])
     assert vaxdes.run(story).manifest.checkup is None
-    assert validate(story, quick=True).answers.height == 39
+    assert vaxdes.validate(story, quick=True).answers.height == 39
     assert vaxdes.run(story).manifest.checkup["quick"] is True
     (tmp_path / "speak.txt").write_text("Talk like {name}.")
     for change in ({"prompts.speak": tmp_path / "speak.txt"}, {"model.name": "openai/other"}):
@@ -115,12 +114,12 @@ def test_rules_is_checked_with_its_own_settings(capsys):
     assert (verdicts["signs"], verdicts["persona"]) == ("pass", "not applicable")
     deaf = scenario(RUMOR, rules={"talk_sway": 0, "story_sway": 0})
     assert verdict_for(deaf) is None
-    assert validate(deaf, only="signs").verdict == "fail"
+    assert vaxdes.validate(deaf, only="signs").verdict == "fail"
 
 
 @pytest.mark.parametrize("content", ["{", "[]", '{"format_version": 99}'])
 def test_a_verdict_that_cannot_be_read_never_costs_a_run_its_results(verdicts_folder, content):
-    validate("rules", quick=True)
+    vaxdes.validate("rules", quick=True)
     next(verdicts_folder.iterdir()).write_text(content)
     with pytest.warns(UserWarning, match="vaxdes validate"):
         assert vaxdes.run(scenario(RUMOR)).manifest.checkup is None

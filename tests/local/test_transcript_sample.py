@@ -8,7 +8,6 @@ import vaxdes
 from benchmarks.standin import schema_of
 from tests.support import POLICY, RUMOR, VISITS, model_at, scenario
 from vaxdes.cli import main
-from vaxdes.report.transcript_sample import sample_transcripts
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +16,7 @@ def results():
 
 
 def test_strata_get_equal_shares_and_weights_restore_the_whole(results):
-    sample = sample_transcripts(results, size=18)
+    sample = vaxdes.sample_transcripts(results, size=18)
     assert sample.group_by("stance", "direction").len()["len"].to_list() == [2] * 9
     assert sample["weight"].sum() == pytest.approx(results["updates"]["conversation_id"].count())
     assert (sample.filter(stance="opposed")["opinion_before"] < -0.2).all()
@@ -29,7 +28,7 @@ def test_strata_get_equal_shares_and_weights_restore_the_whole(results):
 
 
 def test_the_seed_alone_decides_the_sample(results):
-    one, same, other = (sample_transcripts(results, seed=seed) for seed in (1, 1, 2))
+    one, same, other = (vaxdes.sample_transcripts(results, seed=seed) for seed in (1, 1, 2))
     assert one.equals(same)
     assert not one.equals(other)
 
@@ -49,4 +48,4 @@ def test_a_models_text_stays_text_and_no_file_is_overwritten(server, tmp_path):
 
 def test_results_with_no_talk_say_so():
     with pytest.raises(vaxdes.InputError, match="no completed conversation"):
-        sample_transcripts(vaxdes.run(scenario(RUMOR | {"reach": 0})))
+        vaxdes.sample_transcripts(vaxdes.run(scenario(RUMOR | {"reach": 0})))
