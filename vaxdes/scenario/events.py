@@ -144,7 +144,7 @@ class Debunk(Correction):
     """A rebuttal that lowers belief in a rumor, and can spread it."""
 
     kind: Literal["debunk"] = "debunk"
-    spreads_rumor: Share = 0.3
+    spreads_rumor: Share = 0.15
     """The chance that a hearer who did not know the rumor picks it up from the rebuttal."""
 
 
