@@ -63,6 +63,27 @@ def test_a_group_is_small_if_it_repeats_few_respondents(compared, tmp_path):
     assert "resp-0" not in page and "Tiny Isle" not in page and "region: Plains" in page
 
 
+def test_an_id_written_as_a_decimal_is_not_shown(tmp_path):
+    population = {"file": pl.DataFrame({"id": [7654001, 7654002]})}
+    rumor = RUMOR | {"audience": {"where": {"id": 7654001.0}}}
+    study = scenario(rumor, days=2, population=population, network={"mean_degree": 0})
+    assert "id: given" in text_of(page_of(vaxdes.run(study), tmp_path), "assumptions")
+
+
+def test_a_control_is_not_called_doing_nothing_and_few_runs_are_named(tmp_path):
+    arms = {"false": {"events": [RUMOR | {"name": POLICY["name"], "reach": 1}]}}
+    results = vaxdes.compare(scenario(POLICY, size=30, days=5, arms=arms), replicates=2)
+    page = page_of(results, tmp_path)
+    assert "doing nothing" not in page
+    for expected in ("With baseline,", "Too few runs to", "2 of 2 runs, and an interval needs 10"):
+        assert expected in text_of(page, "brief")
+
+
+def test_each_day_is_labelled_once(tmp_path):
+    (path,) = vaxdes.run(scenario(size=5, days=1)).save_charts(tmp_path, names=["polarization"])
+    assert path.read_text(encoding="utf-8").count(">1</text>") == 1
+
+
 def test_assumptions_say_where_they_come_from(page):
     listed = text_of(page, "assumptions")
     for key, ending in {

@@ -9,6 +9,7 @@ from vaxdes.report.chart import INK, MUTED, Spec, rows
 Colors = Mapping[str, str]  # by series, in the order of the legend
 
 _DAY_AXIS = {"title": "Day", "grid": False, "tickMinStep": 1, "format": "d", "tickCount": 8}
+_DAY_AXIS |= {"labelExpr": "datum.value % 1 ? '' : datum.label"}  # a short run still gets halves
 _FIGURE = ",.3~r"
 _MARKERS = 12
 

@@ -35,7 +35,11 @@ class View:
         self.drawn = [self.against, *self._leading(len(PALETTE))]  # those that charts show
         self.other_colors = dict(zip(self.drawn[1:], PALETTE, strict=False))
         self.colors = {self.against: GRAY if self.others else PALETTE[0]} | self.other_colors
-        self.reference = "doing nothing" if self.against == BASELINE else self.against
+        # Where an arm swaps one of the baseline's events for its own, the baseline is a control.
+        swaps = {event.name for event in self.scenario.events} & {
+            event.name for arm in self.scenario.arms.values() for event in arm.events
+        }
+        self.reference = "doing nothing" if self.against == BASELINE and not swaps else self.against
         self.replicates, self.day = self.manifest.replicates, results.outcome_day
         self._tables: dict[str, pl.DataFrame] = {}
 

@@ -125,7 +125,7 @@ def _walk(
 
 def _shown(name: str, value: Any) -> str:
     """A value in words, with no one's id and no path on the analyst's computer."""
-    if name.casefold() in ("people", "id", "person") and not isinstance(value, float | None):
+    if name.casefold() in ("people", "id", "person") and value is not None:
         return (
             count(len(value), "listed person", "listed people") if type(value) is list else "given"
         )

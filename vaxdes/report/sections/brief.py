@@ -7,8 +7,9 @@ import polars as pl
 from vaxdes.core.hints import listing
 from vaxdes.report.sections import Content
 from vaxdes.report.view import View
-from vaxdes.report.words import number, percent, roughly, span
+from vaxdes.report.words import count, number, percent, roughly, span
 from vaxdes.results.effects import IDENTICAL
+from vaxdes.results.intervals import MIN_CHANGES
 from vaxdes.results.metrics import is_rate
 from vaxdes.scenario.calibration import RAW
 from vaxdes.scenario.events import StoryEvent
@@ -193,8 +194,8 @@ def _said(view: View, row: Row, second: Row | None) -> str:
     if row["verdict"] == IDENTICAL:
         said = [f"It changes nothing: every run is the same as with {view.reference}."]
     elif row["low"] is None:
-        changed = f"{row['changes']} of {row['replicates']}"
-        said = [f"Too few runs changed ({changed}) to estimate its effect on {noun}."]
+        changed = f"{row['changes']} of {count(row['replicates'], 'run')}"
+        said = [f"It changed {noun} in {changed}, and an interval needs {MIN_CHANGES}."]
     elif not _is_clear(row):
         said = [f"Its effect on {noun} cannot be told apart from {view.reference}."]
     else:
@@ -219,6 +220,8 @@ def _answer(view: View, ranked: list[Row]) -> str:
         differing = [row for row in ranked if row["verdict"] != IDENTICAL]
         if not differing:
             return f"No option changes anything by day {view.day}, against {view.reference}."
+        if view.replicates < MIN_CHANGES:
+            return f"Too few runs to estimate any effect on {noun}: it takes {MIN_CHANGES} or more."
         if all(row["low"] is None for row in differing):
             return (
                 f"Too few runs changed to estimate any effect on {noun}. More replicates may tell."
