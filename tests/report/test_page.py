@@ -37,6 +37,20 @@ def test_the_briefing_gives_points_people_and_cost(compared, page):
         assert expected in brief
 
 
+def test_the_leading_option_is_not_called_best_unless_its_lead_is_clear(compared, tmp_path):
+    doctors = compared.scenario.arms["doctors"]
+    idle, twins = (
+        compared.scenario.model_copy(update={"arms": {"doctors": doctors, "nurses": other}})
+        for other in (vaxdes.Arm(), doctors)
+    )
+    clear, tied = (
+        text_of(page_of(vaxdes.compare(each, replicates=12), tmp_path), "brief")
+        for each in (idle, twins)
+    )
+    assert "came out best" in clear and "not clearly better" not in clear
+    assert "not clearly better than \u201cnurses" in tied and "came out best" not in tied
+
+
 def test_the_command_rebuilds_the_same_page(compared, page, tmp_path):
     assert main(["report", compared.folder, "--out", tmp_path / "again.html"]) == 0
     assert (tmp_path / "again.html").read_text(encoding="utf-8") == page

@@ -9,7 +9,7 @@ from vaxdes.report.sections import Content
 from vaxdes.report.view import View
 from vaxdes.report.words import count, number, percent, roughly, span
 from vaxdes.results.effects import IDENTICAL
-from vaxdes.results.intervals import MIN_CHANGES
+from vaxdes.results.intervals import MIN_CHANGES, paired
 from vaxdes.results.metrics import is_rate
 from vaxdes.scenario.calibration import RAW
 from vaxdes.scenario.events import StoryEvent
@@ -229,11 +229,24 @@ def _answer(view: View, ranked: list[Row]) -> str:
         verb = "raises" if sign > 0 else "lowers"
         return f"No option clearly {verb} {noun}, against {view.reference}."
     best = helping[0]
-    name = f"\N{LEFT DOUBLE QUOTATION MARK}{best['arm']}\N{RIGHT DOUBLE QUOTATION MARK}"
-    answer = f"Against {view.reference}, the option {name} {_moves(view, best)}."
-    if len(ranked) > 1:
+    answer = f"Against {view.reference}, the option {_quoted(best)} {_moves(view, best)}."
+    rivals = [_quoted(row) for row in ranked if row is not best and not _beats(view, best, row)]
+    if rivals:
+        answer += f" It is not clearly better than {listing(rivals, 2)}."
+    elif len(ranked) > 1:
         answer += f" It came out best in {best['best_share']:.0%} of the runs."
     return answer
+
+
+def _quoted(row: Row) -> str:
+    return f"\N{LEFT DOUBLE QUOTATION MARK}{row['arm']}\N{RIGHT DOUBLE QUOTATION MARK}"
+
+
+def _beats(view: View, one: Row, other: Row) -> bool:
+    """Whether one arm's lead over another on the primary outcome is clear of chance."""
+    runs = view.table("metrics").filter(day=view.day).sort("replicate")
+    ours, theirs = (runs.filter(arm=row["arm"])[row["metric"]].to_numpy() for row in (one, other))
+    return bool(paired(view.scenario.outcome.sign * (ours - theirs)).low > 0)
 
 
 def _varied(view: View, ranked: list[Row]) -> str:
