@@ -3,6 +3,7 @@ import pytest
 from benchmarks.standin import FAULTS, Say
 from vaxdes.core.endpoint import Endpoint, Price
 from vaxdes.core.errors import BudgetSpent, InputError
+from vaxdes.gateway.budget import spent
 from vaxdes.gateway.gateway import Gateway
 from vaxdes.gateway.prices import price_of
 
@@ -52,8 +53,21 @@ async def test_the_main_cap_covers_every_tier(desk, server):
             await gateway.submit(desk.request(number, tier=tier)).wait()
         with pytest.raises(BudgetSpent):
             await gateway.submit(desk.request(9, tier="reflection")).wait()
-    await desk.ask(3, name="openai/fallback", max_calls=3)
-    assert len(server.requests) == 6
+    assert len(server.requests) == 3
+
+
+async def test_two_gateways_on_one_file_lose_none_of_each_others_spending(desk, server):
+    async with desk.open(price=PRICE) as one, desk.open(price=PRICE) as other:
+        for number, gateway in enumerate([one, other, one, other]):
+            await gateway.submit(desk.request(number)).wait()
+    assert spent(desk.file) == pytest.approx(bill(server))
+    with pytest.raises(BudgetSpent, match="4 calls have been sent"):
+        await desk.ask(5, max_calls=4)
+
+
+async def test_a_folder_is_no_cache(desk, tmp_path):
+    with pytest.raises(InputError, match="is a folder"):
+        await desk.ask(cache=tmp_path)
 
 
 async def test_an_unknown_price_is_not_zero(desk, server):

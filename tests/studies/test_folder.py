@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import vaxdes
-from benchmarks.standin import Say, prompt_of, schema_of
+from benchmarks.standin import FAULTS, Say, prompt_of, schema_of
 from tests.support import RUMOR, VISITS, assert_same, model_at, scenario
 from vaxdes.cli import main
 from vaxdes.results.folder import writing
@@ -223,6 +223,77 @@ def test_a_folder_keeps_the_defaults_that_it_was_run_with(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(data))
     assert vaxdes.open(tmp_path).scenario.conversation.learning_rate == 0.5
     assert not vaxdes.replay(tmp_path).different
+
+
+def test_a_default_table_of_shares_is_kept_whole(tmp_path):
+    shares = small().population.education | {"primary": 0.2, "secondary": 0.35}
+    vaxdes.run(vaxdes.override(small(), {"population.education": shares}), tmp_path)
+    data = manifest(tmp_path)
+    del data["given"]["population"]["education"]
+    (tmp_path / "manifest.json").write_text(json.dumps(data))
+    assert vaxdes.open(tmp_path).scenario.population.education == shares
+    assert not vaxdes.replay(tmp_path).different
+
+
+def test_a_folder_opens_after_a_default_limit_has_changed(tmp_path):
+    vaxdes.run(small(attention={"embeddings": {}}), tmp_path)
+    data = manifest(tmp_path)
+    data["scenario"]["attention"]["embeddings"] |= {"max_batch_jobs": 7, "context_tokens": 512}
+    (tmp_path / "manifest.json").write_text(json.dumps(data))
+    assert vaxdes.open(tmp_path).scenario.days == 4
+
+
+def test_another_releases_results_are_replaced_only_when_asked(tmp_path):
+    vaxdes.run(small(), tmp_path)
+    data = manifest(tmp_path) | {"versions": {"vaxdes": "0.0.1"}}
+    (tmp_path / "manifest.json").write_text(json.dumps(data))
+    assert not vaxdes.replay(tmp_path).different
+    with pytest.raises(vaxdes.InputError, match=r"vaxdes 0\.0\.1 wrote it"):
+        vaxdes.run(small(), tmp_path)
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_mistake_leaves_finished_results_as_they_were(tmp_path, overwrite):
+    vaxdes.run(small(), tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(vaxdes.InputError, match="uptaek"):
+        vaxdes.run(small(outcome={"metric": "uptaek"}), tmp_path, overwrite=overwrite)
+    assert contents(tmp_path) == before
+
+
+def test_one_cap_covers_every_model_of_a_sweep(server, tmp_path):
+    cap = vaxdes.run(small(model=model_at(server))).manifest.calls.sent
+    study = small(model=model_at(server, max_calls=cap))
+    with pytest.raises(vaxdes.BudgetSpent):
+        vaxdes.sweep(study, {"model.name": ["openai/a", "openai/b"]}, tmp_path, replicates=1)
+    assert len(server.requests) == 2 * cap
+
+
+def test_a_fallback_or_variant_of_the_same_name_has_its_own_cap(server, tmp_path):
+    def just_enough(temperature):
+        model = model_at(server, temperature=temperature)
+        study = vaxdes.compare(small(model=model, arms=ARMS), replicates=1)
+        return model | {"max_calls": study.manifest.calls.sent}
+
+    model = model_at(server, max_calls=3, fallback=just_enough(0))
+    study = small(model=model, arms=ARMS, vary={"warm": {"model": just_enough(1)}})
+    assert vaxdes.compare(study, tmp_path, replicates=1).manifest.fallback
+
+
+def test_a_resumed_study_says_what_it_has_cost_in_all(server, tmp_path):
+    price = {"input": 10_000, "output": 10_000}
+    with pytest.raises(vaxdes.BudgetSpent):
+        vaxdes.run(small(model=model_at(server, price=price, max_calls=3)), tmp_path)
+    notes = vaxdes.run(small(model=model_at(server, price=price)), tmp_path).manifest.notes
+    bill = (server.meter["input_tokens"] + server.meter["output_tokens"]) / 100
+    assert notes == [f"With this folder's earlier runs, the calls have cost ${bill:,.2f}."]
+
+
+def test_a_cost_that_holds_worst_cases_is_called_a_bound(server):
+    server.script = lambda _: FAULTS["drop"] if len(server.requests) == 1 else None
+    study = small(model=model_at(server, price={"input": 1, "output": 1}, concurrency=1))
+    [note] = vaxdes.run(study).manifest.notes
+    assert "upper bound: 1 of the calls" in note
 
 
 def test_it_runs_in_a_notebooks_loop_and_can_be_interrupted_there(server, tmp_path):

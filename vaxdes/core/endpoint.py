@@ -76,7 +76,7 @@ class Endpoint(Settings):
     """Replaces the listed price, or gives one where none is listed."""
     batch: bool = False
     """Pool calls into the provider's batch jobs, at half price."""
-    max_batch_jobs: int = Field(100, ge=1)
+    max_batch_jobs: int = Field(300, ge=1)
     """The most successive batch jobs, each of which can take a day."""
 
     @field_validator("base_url")

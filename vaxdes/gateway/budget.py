@@ -4,11 +4,15 @@ An attempt is charged its worst case before it is sent, and refunded the differe
 is known. One whose outcome is never learned, after a timeout or a kill, therefore stays spent.
 """
 
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from vaxdes.core.endpoint import Endpoint
 from vaxdes.core.errors import BudgetSpent
 from vaxdes.gateway.cache import Cache
+
+MAIN = "model"  # begins the name of every account that is not a part of another
 
 
 @dataclass(slots=True)
@@ -20,6 +24,7 @@ class Account:
     calls: int = 0
     cost: float = 0.0
     unsettled: int = 0
+    stored: tuple[int, float] = (0, 0.0)  # the calls and cost in the file, when last seen
 
     def refusal(self, worst: float) -> BudgetSpent | None:
         """Why one more call, which may cost `worst`, cannot be sent now."""
@@ -53,7 +58,8 @@ class Ledger:
         if name not in self._accounts:
             sql = "SELECT calls, cost FROM spending WHERE account = ?"
             rows = self._file.query(sql, name)
-            self._accounts[name] = Account(name, caps, *(rows[0] if rows else ()))
+            calls, cost = rows[0] if rows else (0, 0.0)
+            self._accounts[name] = Account(name, caps, calls, cost, stored=(calls, cost))
         return self._accounts[name]
 
     def post(self, accounts: list[Account], calls: int, cost: float, unsettled: int) -> None:
@@ -79,15 +85,25 @@ class Ledger:
         self._changed = True
 
     def save(self) -> None:
+        """Add to the file what has changed, and learn what other processes have added."""
         if not self._changed:
             return
         with self._file.writing():
             for account in self._accounts.values():
-                self._file.query(
-                    "INSERT INTO spending VALUES (?1, ?2, ?3)"
-                    " ON CONFLICT (account) DO UPDATE SET calls = ?2, cost = ?3",
-                    *(account.name, account.calls, account.cost),
+                calls, cost = account.stored
+                [account.stored] = self._file.query(
+                    "INSERT INTO spending VALUES (?1, ?2, ?3) ON CONFLICT (account)"
+                    " DO UPDATE SET calls = calls + ?2, cost = cost + ?3 RETURNING calls, cost",
+                    *(account.name, account.calls - calls, account.cost - cost),
                 )
+                account.calls, account.cost = account.stored
             for job in self._collected:
                 self._file.query("DELETE FROM jobs WHERE id = ?", job)
         self._changed = False
+
+
+def spent(path: Path) -> float:
+    """The US dollars of every run that kept its spending in this file, where a price was known."""
+    with closing(Cache(path, read_only=True)) as file:
+        sql = "SELECT total(cost) FROM spending WHERE account GLOB ?"
+        return float(file.query(sql, f"{MAIN}*")[0][0])

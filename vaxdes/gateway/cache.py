@@ -146,6 +146,8 @@ class Cache:
 
     def _connect(self, read_only: bool) -> sqlite3.Connection:
         uri = self.path.resolve().as_uri()
+        if self.path.is_dir():
+            raise InputError(f"{self.path} is a folder. A cache is a file, such as replies.sqlite.")
         if not read_only:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():

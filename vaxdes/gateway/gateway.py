@@ -13,7 +13,7 @@ from vaxdes.core.errors import InputError, RunStopped, VaxdesError
 from vaxdes.core.futures import Future
 from vaxdes.gateway import local
 from vaxdes.gateway.address import Address, address, base_url, split_name
-from vaxdes.gateway.budget import Ledger
+from vaxdes.gateway.budget import MAIN, Ledger
 from vaxdes.gateway.cache import Cache, Row, call_for, reply_of
 from vaxdes.gateway.calls import Answer, Call, Reply, Request, Stats, Tier
 from vaxdes.gateway.faults import DOWNGRADES
@@ -34,6 +34,7 @@ class Gateway:
     A tier with no endpoint uses the dialogue's, whose caps cover all tiers together. `replies` is
     the results folder's own file: it gets every reply used, the spending and the batch jobs, and
     is `cache` if not given. An `offline` gateway only reads, and needs no key, server or weights.
+    Gateways on one file that name the same `account` share their caps, whatever their models.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Gateway:
         *,
         replies: Path | None = None,
         offline: bool = False,
+        account: str = MAIN,
     ) -> None:
         main = endpoints.get("dialogue") or next(iter(endpoints.values()))
         self.endpoints = {tier: endpoints.get(tier, main) for tier in get_args(Tier)}
@@ -53,7 +55,7 @@ class Gateway:
                 raise InputError(f"{endpoint.name} has no batch jobs; openai/ and anthropic/ do.")
         self.concurrency = max(map(slots, distinct))
         self.batching = any(endpoint.batch for endpoint in distinct)
-        self._paths, self._offline = (cache, replies or cache), offline
+        self._paths, self._offline, self._account = (cache, replies or cache), offline, account
         self._routes: dict[Tier, _Route] = {}
         self._servers: dict[str, Address] = {}
         self._companions: list[Gateway] = []
@@ -144,9 +146,9 @@ class Gateway:
 
     def _lane(self, tier: Tier, endpoint: Endpoint) -> Lane:
         main, ledger = self.endpoints["dialogue"], self._desk.ledger
-        accounts = [ledger.account(_label(main), main)]
+        accounts = [ledger.account(self._account, main)]
         if tier != "dialogue":
-            accounts.append(ledger.account(f"{_label(main)}: {tier}", endpoint))
+            accounts.append(ledger.account(f"{tier} of {self._account}", endpoint))
         if not endpoint.batch:
             return LiveLane(endpoint, accounts, self._desk, self._connect)
         from vaxdes.gateway.batch import BatchLane

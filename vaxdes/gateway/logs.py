@@ -24,7 +24,8 @@ def show_logs(*, json: bool = False, level: int = logging.INFO) -> None:
             entry | getattr(record, "facts", {}) | {"event": vars(record).get("event", record.msg)}
         )
 
-    render = structlog.processors.JSONRenderer() if json else structlog.dev.ConsoleRenderer()
+    text = structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty())
+    render = structlog.processors.JSONRenderer() if json else text
     stamps: list[Any] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso")]
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from vaxdes.core.errors import InputError, RunStopped
 from vaxdes.core.hints import listing
-from vaxdes.results.manifest import INPUTS, MANIFEST, REPORT, Design, Manifest
+from vaxdes.results.manifest import INPUTS, MANIFEST, REPORT, Design, Manifest, versions
 
 _WORK, _LOCK = ".vaxdes-work", ".vaxdes-lock"
 _COPIES = "[0-9a-f]" * 16  # each copied input is in a folder named by its hash
@@ -51,6 +51,8 @@ class Folder:
         ]
         if held.replicates > design.replicates:
             lost.append(f"it has {held.replicates} replicates, not {design.replicates}")
+        if (then := self.earlier.versions.get("vaxdes")) != versions()["vaxdes"]:
+            lost.append(f"vaxdes {then} wrote it")  # whose rules and prompts may have differed
         if lost:
             raise InputError(
                 f"{self.path} holds other results ({listing(lost, 3)}). "
@@ -61,7 +63,18 @@ class Folder:
         if self.earlier:
             manifest.tables, manifest.holds = self.earlier.tables, self.earlier.holds
         self.write(manifest)
-        (self.path / REPORT).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            (self.path / REPORT).replace(self.work / REPORT)
+
+    def stop(self, manifest: Manifest, error: BaseException) -> None:
+        """Record a stop. A mistake in the input leaves finished results as they were."""
+        earlier = self.earlier
+        intact = earlier and earlier.status == "complete" and manifest.holds is earlier.holds
+        if earlier and intact and isinstance(error, InputError):
+            with suppress(FileNotFoundError):
+                (self.work / REPORT).replace(self.path / REPORT)
+            manifest = earlier
+        self.write(manifest)
 
     def write(self, manifest: Manifest) -> None:
         (self.work / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from vaxdes.core.endpoint import OPERATIONAL, Endpoint
 from vaxdes.core.errors import InputError
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import restore
@@ -18,6 +19,7 @@ MANIFEST = "manifest.json"
 REPLIES = "replies.sqlite"
 REPORT = "report.html"
 INPUTS = "inputs"
+_IN_NO_RESULT = OPERATIONAL | {"context_tokens"}  # and embeddings refuse any but today's default
 
 
 class Calls(BaseModel):
@@ -90,23 +92,27 @@ class Manifest(BaseModel):
     def restored(self, folder: Path) -> Scenario:
         """The scenario as it was run, even if defaults have changed since."""
         scenario = restore(self.given, folder)
-        pinned = _pinned(self.given, self.scenario, scenario.model_dump(mode="json"))
+        pinned = _pinned(self.given, self.scenario, scenario.model_dump(mode="json"), scenario)
         return scenario if pinned == self.given else restore(pinned, folder)
 
 
-def _pinned(given: Any, then: Any, now: Any) -> Any:
-    """The keys that were set, and each default that was different then."""
+def _pinned(given: Any, then: Any, now: Any, settings: Any) -> Any:
+    """The keys that were set, and each default that was different then. `now` dumps `settings`."""
     if all(isinstance(each, list) for each in (given, then, now)):
-        alike = len(given) == len(then) == len(now)
-        return [_pinned(*each) for each in zip(given, then, now, strict=True)] if alike else given
+        if not len(given) == len(then) == len(now):
+            return given
+        return [_pinned(*each) for each in zip(given, then, now, settings, strict=True)]
     if not all(isinstance(each, dict) for each in (given, then, now)):
         return given
-    pinned = dict(given)
+    pinned, parts = dict(given), dict(settings)
+    moot = _IN_NO_RESULT if isinstance(settings, Endpoint) else ()
     for key in then:
-        if key in now and then[key] != now[key]:
-            unset = {} if isinstance(then[key], dict) and isinstance(now[key], dict) else then[key]
-            if (value := _pinned(given.get(key, unset), then[key], now[key])) != {}:
-                pinned[key] = value
+        if key in now and key not in moot and then[key] != now[key]:
+            block = isinstance(parts.get(key), BaseModel) and isinstance(then[key], dict)
+            if key in given or block:
+                pinned[key] = _pinned(given.get(key, {}), then[key], now[key], parts.get(key))
+            else:  # whole, since a table of shares with one entry would be another table
+                pinned[key] = then[key]
     return pinned
 
 

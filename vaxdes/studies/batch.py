@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 from vaxdes.core.endpoint import Endpoint
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Luck
+from vaxdes.gateway.budget import MAIN
 from vaxdes.gateway.calls import Tier
 from vaxdes.results import layouts
 from vaxdes.results.log import Log
@@ -70,6 +71,7 @@ class Runner:
         self.replies: Path | None = None
         self.cache = cache
         self.offline = False
+        self.account = MAIN  # whose caps the next jobs count toward
         self._spill, self._pool = spill, pool
         self._failed = self._asked = 0
 
@@ -114,7 +116,9 @@ class Runner:
 
         replies = self.replies or self._spill / "replies.sqlite"
         cache = self.cache or self.replies or user_cache() / "shared.sqlite"
-        async with Gateway(models, cache, replies=replies, offline=self.offline) as gateway:
+        async with Gateway(
+            models, cache, replies=replies, offline=self.offline, account=self.account
+        ) as gateway:
             self.status.gateways.append(gateway.stats)
             self._failed = self._asked = 0
             window = len(jobs)

@@ -7,6 +7,7 @@ import polars as pl
 
 from vaxdes.core.errors import BudgetSpent, InputError, RunStopped
 from vaxdes.core.hints import suggest
+from vaxdes.gateway.budget import MAIN
 from vaxdes.results.analysis import checks, comparisons
 from vaxdes.results.effects import Comparison, metric_names
 from vaxdes.results.intervals import MAX_REPLICATES, PILOT, replicates_for, require_replicates
@@ -144,11 +145,12 @@ def _size(pilot: Comparison, scenario: Scenario, precision: float) -> int:
 
 async def _variants(session: Session, scenario: Scenario) -> pl.LazyFrame:
     """The metrics of the same arms and replicates under each variant."""
-    manifest, tables = session.manifest, []
+    manifest, account, tables = session.manifest, session.runner.account, []
     for name, variant in sorted(scenario.vary.items()):
         arms = resolved(varied(scenario, variant), manifest.arms)
         gathering = Gathering(session, scenario, session.store())
         jobs = [Job(arms, each, ("metrics", "runs")) for each in range(manifest.replicates)]
+        session.runner.account = f"{MAIN} of variant {name}" if variant.model else account
         try:
             await session.runner.run(jobs, gathering.take)
         except BudgetSpent as error:

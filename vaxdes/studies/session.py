@@ -13,6 +13,7 @@ import polars as pl
 from pydantic_core import to_jsonable_python
 
 from vaxdes.core.errors import BudgetSpent, VaxdesError
+from vaxdes.gateway.budget import MAIN, spent
 from vaxdes.results.folder import Folder, writing
 from vaxdes.results.manifest import REPLIES, Design, Manifest, versions
 from vaxdes.results.results import Results, scan_tables
@@ -24,7 +25,7 @@ from vaxdes.studies.batch import Runner, runner_for, user_cache
 from vaxdes.studies.checkup.verdicts import verdict_for
 from vaxdes.studies.design import digest, model_label, tier_names, with_fallback
 from vaxdes.studies.loop import block
-from vaxdes.studies.progress import Status, showing
+from vaxdes.studies.progress import Status, dollars, showing
 from vaxdes.thinking.thinker import endpoints
 
 Tables = dict[str, pl.LazyFrame]
@@ -100,7 +101,7 @@ class Session:
                 self._account(self.runner.status)
                 if self.folder:
                     with suppress(OSError):  # it then still says `running`
-                        self.folder.write(manifest)
+                        self.folder.stop(manifest, error)
                 raise
 
     def _describe(self, scenario: Scenario) -> None:
@@ -142,6 +143,7 @@ class Session:
                 capped, scenario = manifest.model, with_fallback(scenario)
                 self._describe(scenario)
                 manifest.fallback, status.runs, status.done = True, 0, 0
+                self.runner.account = f"{MAIN} fallback"
                 self.note(
                     f"{capped} reached its cap. The fallback, {manifest.model}, redid it all."
                 )
@@ -150,6 +152,7 @@ class Session:
                 folder.commit(manifest, self.design, tables)
                 tables = scan_tables(folder.path, manifest)
         self._account(status)
+        self._explain_cost(status)
         manifest.tables, manifest.checkup = sorted(tables), verdict_for(scenario)
         manifest.status, manifest.seconds = "complete", round(time.monotonic() - began, 3)
         path = folder.path if folder else None
@@ -165,6 +168,18 @@ class Session:
         manifest.calls.sent, manifest.calls.cached = status.total("sent"), status.total("cached")
         manifest.usage = {name: status.total(name) for name in _COUNTED} | {"cost": status.cost}
         manifest.downgrades = sorted({each for s in status.gateways for each in s.downgrades})
+
+    def _explain_cost(self, status: Status) -> None:
+        cost, replies = status.cost, self.runner.replies
+        if cost and (unknown := status.total("unknown")):
+            self.note(
+                f"The cost is an upper bound: {unknown:,} of the calls gave no count of tokens, "
+                "and are taken at their worst."
+            )
+        if self.folder and replies and status.gateways and not self.options.offline:
+            total = spent(replies)
+            if total > (cost or 0) + 1e-9:
+                self.note(f"With this folder's earlier runs, the calls have cost {dollars(total)}.")
 
 
 def _reason(error: BaseException) -> str:

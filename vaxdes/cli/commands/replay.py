@@ -30,7 +30,7 @@ def replay(
     if as_json:
         emit_json(found._asdict())
     else:
-        say(f"Rebuilt with no calls. {len(found.identical)} tables are identical.")
+        say(f"Rebuilt with no calls. Identical tables: {len(found.identical)}.")
         if found.missing:
             fate = "" if out else ", and put back"
             say(f"Missing from {folder}{fate}: {', '.join(found.missing)}")
