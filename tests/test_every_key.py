@@ -100,6 +100,7 @@ NEEDS = {
     "events.*.when.metric": {"it.when.below": 0.1},
     "events.*.when.heard": {"it.when.above": 0.1},
     "events.prebunk.*": {"events.story.day": 1},
+    "events.debunk.strength": {"it.day": 0.1, "it.reach": 1},
     "events.suspension.*": {"it.strikes": 1, "it.people": [0, 1, 2]},
     "events.suspension.lasts": {"it.story": None},
     "events.suspension.repeat.*": {"it.lasts": 0.5},
