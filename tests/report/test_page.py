@@ -77,6 +77,16 @@ def test_a_group_is_small_if_it_repeats_few_respondents(compared, tmp_path):
     assert "resp-0" not in page and "Tiny Isle" not in page and "region: Plains" in page
 
 
+def test_respondents_with_no_ids_are_counted_once(compared, tmp_path):
+    rows = pl.read_csv(compared.folder.parent / "survey.csv").drop("id")
+    study = vaxdes.run(
+        scenario(days=1, population={"file": rows, "size": 600}, subgroups=["region"])
+    )
+    (shared,) = study.export(tmp_path, respondents=False, tables=["subgroups"])[1:]
+    for text in (page_of(study, tmp_path), shared.read_text(encoding="utf-8")):
+        assert "Tiny Isle" not in text and "region: Plains" in text
+
+
 def test_an_id_written_as_a_decimal_is_not_shown(tmp_path):
     population = {"file": pl.DataFrame({"id": [7654001, 7654002]})}
     rumor = RUMOR | {"audience": {"where": {"id": 7654001.0}}}

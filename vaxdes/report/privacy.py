@@ -41,11 +41,12 @@ def held_back(results: Results) -> pl.DataFrame:
 def _respondents(results: Results) -> dict[str, int]:
     """A sample can repeat a survey's rows, so many simulated people may be few respondents."""
     population, everyone = results.scenario.population, results.scan("people")
-    if population.file is None or not population.size or "id" not in everyone.collect_schema():
+    keys = [name for name in ("id", "survey_row") if name in everyone.collect_schema()]
+    if population.file is None or not population.size or not keys:
         return {}
     people = People(everyone.filter(arm=results.arms[0], replicate=0).collect())
     if isinstance(named := results.scenario.subgroups, dict):
         members = {name: people.matching(where, strict=False) for name, where in named.items()}
     else:
         members = {group.name: group.members for group in subgroups(results.scenario, people)}
-    return {name: people.frame["id"].filter(mask).n_unique() for name, mask in members.items()}
+    return {name: people.frame[keys[0]].filter(mask).n_unique() for name, mask in members.items()}

@@ -16,7 +16,7 @@ MAX_PEOPLE = 5_000_000
 TRUSTS = tuple(f"trust_{source}" for source in SOURCES)
 TRAITS = ("age", "occupation", "education", "personality", "interests", "conflict", *TRUSTS)
 FIELDS = ("id", "weight", "opinion", *TRAITS)
-RESULT_COLUMNS = ("person", "initial_opinion", "final_opinion", "arm", "replicate")
+RESULT_COLUMNS = ("person", "initial_opinion", "final_opinion", "arm", "replicate", "survey_row")
 
 
 def _some_share(shares: dict[str, float]) -> dict[str, float]:

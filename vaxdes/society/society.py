@@ -69,6 +69,8 @@ def _sample(rows: pl.DataFrame, size: int, luck: Luck) -> tuple[pl.DataFrame, st
     note = f"Sampled {size:,} people from {rows.height:,} rows"
     note += " by survey weight" * ("weight" in rows)
     note += f"; {copies:,} of them repeat a row, and its id." if copies else "."
+    if copies and "id" not in rows:  # so that a group of few respondents can be held back
+        rows = rows.with_columns(survey_row=everyone)
     return rows.drop("weight", strict=False).select(pl.all().gather(chosen)), note
 
 
