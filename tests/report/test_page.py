@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import vaxdes
+from benchmarks.standin import FAULTS
 from tests.report.samples import rows_of, talks_of, text_of
 from tests.support import POLICY, RUMOR, model_at, scenario
 from vaxdes.cli import main
@@ -158,6 +159,23 @@ def test_failures_are_shown_by_stance_and_flagged_first(server, tmp_path):
     assert "100.0% of the talk failed" in text_of(page, "brief")
     accounts = text_of(page, "accounts")
     assert "Calls sent 2" in accounts and "100.0%" in accounts and "calls unknown" in accounts
+
+
+def test_a_repeated_study_shows_what_the_folder_has_paid(server, tmp_path):
+    def twice(folder, **keys):
+        study = scenario(RUMOR, size=10, days=2, model=model_at(server, concurrency=1, **keys))
+        runs = (vaxdes.run(study, tmp_path / folder) for _ in range(2))
+        return [text_of(page_of(each, tmp_path), "accounts") for each in runs]
+
+    pages = twice("priced", price={"input": 1000, "output": 1000})
+    bill = (server.meter["input_tokens"] + server.meter["output_tokens"]) / 1000
+    assert "Calls sent 0" in pages[1]
+    assert all(f"calls USD {words.number(bill, digits=3)}" in each for each in pages)
+    first, again = twice("unpriced")
+    assert "calls unknown" in first and "calls nothing new" in again
+    lost = len(server.requests) + 1
+    server.script = lambda _: FAULTS["drop"] if len(server.requests) == lost else None
+    assert "calls at most USD" in twice("dropped", price={"input": 1, "output": 1})[0]
 
 
 @pytest.mark.parametrize(
