@@ -24,6 +24,7 @@ def test_the_distilled_model_agrees_tracks_its_source_and_runs(study, tmp_path, 
     # The server is gone by now, so any call would fail.
     assert main(["distill", study.folder, "--out", tmp_path, "--replicates", 60, "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
+    assert found["useful"]
     scores = {row["measure"]: row for row in found["agreement"]}
     assert scores["squared error"]["distilled"] < scores["squared error"]["frequencies"] / 2
     estimate = found["estimates"][0]
@@ -47,6 +48,12 @@ def test_too_few_replicates_give_a_model_and_no_estimate(study):
     fitted_on = study["updates"].filter(pl.col("replicate") < 10).drop("arm", "belief", "step")
     assert len(fitted_on) / 2 < found.fitted_on < len(fitted_on)  # arms share some answers
     assert found.estimates.is_empty()
+
+
+def test_a_model_fitted_to_random_answers_is_not_recommended(server, tmp_path, capsys):
+    vaxdes.run(scenario_for(server.base_url, tmp_path, size=200), tmp_path / "study")
+    assert main(["distill", tmp_path / "study", "--out", tmp_path / "fast"]) == 0
+    assert "do not use it" in capsys.readouterr().out
 
 
 def test_rules_cannot_be_distilled():

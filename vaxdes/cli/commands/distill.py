@@ -41,7 +41,7 @@ def distill(
     )
     name = f"distilled/{found.save(folder, overwrite)}"
     if as_json:
-        counts = {"fitted_on": found.fitted_on, "held_out": found.held_out}
+        counts = {"fitted_on": found.fitted_on, "held_out": found.held_out, "useful": found.useful}
         emit_json({"model": name, "source": found.response.source, **counts, **found.records()})
         return
     say(f"Fitted to {found.fitted_on:,} judgments by {found.response.source}.")
@@ -56,7 +56,10 @@ def distill(
             f"\nA combined estimate needs a comparison of arms with {MIN_CHANGES} replicates "
             "besides those used for the fit."
         )
-    say(f"\nTo use it: --model {name}")
+    if found.useful:
+        say(f"\nTo use it: --model {name}")
+    else:
+        say("\nIt does no better than that guess, so do not use it in the language model's place.")
 
 
 def register(app: typer.Typer) -> None:

@@ -51,6 +51,12 @@ class Distillation(Findings):
     TABLES = ("agreement", "estimates")
     MAIN = "model.json"
 
+    @property
+    def useful(self) -> bool:
+        """Whether it predicts held-out judgments better than their frequencies do."""
+        _, ours, guess = self.agreement.row(by_predicate=pl.col("measure") == "log loss")
+        return bool(ours < guess)
+
     def _main(self, folder: Path) -> str:
         return self.response.model_dump_json()
 
