@@ -92,8 +92,16 @@ class Lexicon:
         for clause in map(words_of, _CLAUSE_END.split(message)):
             for sign in self._cues[key].finditer(clause):
                 before = clause[max(0, sign.start() - _LOOK_BACK) : sign.start()]
-                if not self._cues["keywords.denial"].search(" ".join(before.split()[-3:])):
+                if not self._is_denied(before, clause[sign.end() : sign.end() + _LOOK_BACK]):
                     yield self._is_hearsay(before, sign[0])
+
+    def _is_denied(self, before: str, after: str) -> bool:
+        """True of "no chest pain", but not of "no appetite and chest pain"."""
+        near = " ".join(before.split()[-3:])
+        denials = list(self._cues["keywords.denial"].finditer(near))
+        if not denials or self._cues["keywords.unprecedented"].search(after):
+            return False
+        return not self._cues["keywords.still_denied"].sub("", near[denials[-1].end() :]).strip()
 
     def _is_hearsay(self, before: str, sign: str) -> bool:
         """True of "I read that it causes seizures", but not of "I read it and I had a seizure"."""
