@@ -20,6 +20,7 @@ from vaxdes.channels.platform.rankers import (
     Twitter,
 )
 from vaxdes.core.luck import Luck
+from vaxdes.scenario.faults import validated
 from vaxdes.scenario.references import load_function
 from vaxdes.scenario.social import Social
 
@@ -36,7 +37,9 @@ class Platform:
         seed: int | Luck = 1,
     ) -> None:
         """`feed` is a ranker's name, a function, or all the settings."""
-        self.settings = feed if isinstance(feed, Social) else Social(feed=feed)
+        self.settings = (
+            feed if isinstance(feed, Social) else validated(Social, {"feed": feed}, Path())
+        )
         self.ranker = _ranker(self.settings, seed if isinstance(seed, Luck) else Luck(seed, 0))
         self.now = 0.0  # in days
         self.people = set(range(people) if isinstance(people, int) else people)
