@@ -1,6 +1,7 @@
 """What models write, and what becomes of it."""
 
 import json
+import math
 from collections import Counter
 
 import pytest
@@ -113,9 +114,18 @@ def test_any_text_is_either_read_or_unusable(text):
         assert str(unusable)
 
 
-def test_the_expected_impact_weighs_the_five_answers():
-    half, quarter = -0.6931471805599453, -1.3862943611198906
-    top = (("4", half), (" 4", quarter), ("1", quarter), ("the", -3.0))
-    tokens = [Token('{"impact_intensity":', ()), Token(" ", ()), Token("4", top), Token("}", ())]
-    values = {str(code): code - 3 for code in range(1, 6)}
-    assert expected_value(tokens, "impact_intensity", values) == pytest.approx(0.75 - 0.5)
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([{" 1": 0.5, "1": 0.25, " -2": 0.25, " the": 0.1}], 0.75 - 0.5),
+        ([{" -": 0.8, " ": 0.2}, {"2": 0.5, "1": 0.5}], 0.8 * -1.5),
+        ([{" ": 0.8, " -": 0.2}, {"2": 0.5, "0": 0.5}], 0.8 * 1 + 0.2 * -1),
+    ],
+)
+def test_the_expected_impact_weighs_the_answers_however_they_are_split(steps, expected):
+    tokens = [
+        Token(next(iter(step)), tuple((text, math.log(chance)) for text, chance in step.items()))
+        for step in [{'{"impact_intensity': 1}, {'":': 1}, *steps, {"}": 1}]
+    ]
+    values = {code: code for code in range(-2, 3)}
+    assert expected_value(tokens, "impact_intensity", values) == pytest.approx(expected)

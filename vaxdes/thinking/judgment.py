@@ -43,8 +43,7 @@ def read_judgment(answer: Mapping[str, Any], reply: Reply, wording: Wording) -> 
             "model.impact is 'expected', but the server gives no token probabilities. "
             "Set model.impact to 'sampled'."
         )
-    values = {str(code): impact for code, impact in wording.scale.items()}
-    return Judgment(expected_value(reply.tokens, IMPACT, values), one_line(reason))
+    return Judgment(expected_value(reply.tokens, IMPACT, wording.scale), one_line(reason))
 
 
 class React(InScene[Judgment]):

@@ -73,22 +73,40 @@ def whole_number(value: object) -> int:
     return int(float(text))
 
 
-def expected_value(tokens: Sequence[Token], key: str, values: Mapping[str, int]) -> float:
-    """The mean of `values` under the probabilities of the one-digit answer that follows `key`."""
+def expected_value(tokens: Sequence[Token], key: str, values: Mapping[int, int]) -> float:
+    """The mean of `values` under the probabilities of the one-digit number that follows `key`."""
     text = "".join(token.text for token in tokens)
-    answers = list(re.finditer(rf'{key}"\s*:\s*"?(\d)', text))
+    answers = list(re.finditer(rf'{key}("\s*:\s*"?[+-]?)\d', text))
     if not answers:
         raise Unusable("no probabilities")
-    end = 0
-    for token in tokens:
-        end += len(token.text)
-        if end > answers[-1].start(1):
-            break
+    opening, digit = answers[-1].span(1)
     total = weighted = 0.0
-    for spelling, logprob in token.top:
-        if (value := values.get(spelling.strip(' \t\n":,}'))) is not None:
-            total += math.exp(logprob)
-            weighted += value * math.exp(logprob)
+    start, reached = 0, 1.0  # the probability of the tokens chosen so far
+    for token in tokens:
+        end, chosen = start + len(token.text), 0.0
+        if end > opening and start <= digit:
+            for spelling, logprob in token.top:
+                chance = reached * math.exp(logprob)
+                if spelling == token.text and end <= digit:
+                    chosen += chance
+                else:
+                    code = _begun(text[opening:start] + spelling, token.text)
+                    if code is not None and code in values:
+                        total, weighted = total + chance, weighted + chance * values[code]
+            reached = chosen or reached  # a token that the schema forced may not be listed
+        start = end
     if not total:
         raise Unusable("no probabilities")
     return weighted / total
+
+
+def _begun(spelling: str, chosen: str) -> int | None:
+    """The number that a spelling gives or begins.
+
+    A sign can be a token of its own, and a server does not say what would have followed one that
+    it did not choose. Such a branch counts as its answer that is nearest to the other branch.
+    """
+    number = spelling.strip(' \t\n":,}')
+    if _WHOLE_NUMBER.fullmatch(number):
+        return whole_number(number)
+    return {"-": -1, "+": 1, "": 0 if "-" in chosen else None}.get(number)

@@ -29,9 +29,7 @@ class Wording:
         self.book = Phrasebook(scenario.prompts.get(WORDS))
         self.by_type = scenario.model.reuse
         self.weighs_answers = scenario.model.impact == "expected"
-        # A minus sign is a token of its own, which would hide two answers' probabilities.
-        codes = range(1, 6) if self.weighs_answers else range(-2, 3)
-        self.scale = dict(zip(codes, range(-2, 3), strict=True))  # the impact of each answer
+        self.scale = {impact: impact for impact in range(-2, 3)}  # the impact of each answer
         self._topic = scenario.topic
         slips = "|".join(map(re.escape, self.book.lists["replies.out_of_character"]))
         self._slip = re.compile(rf"(?:{slips})(?![a-z])".lower())
