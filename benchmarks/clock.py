@@ -16,7 +16,7 @@ from vaxdes.engine.world import World
 
 _SIGMA = 0.6
 # Medians far below a real model's, to keep this short. That makes the client's own time count more.
-_LATENCY = {64: 0.04, 256: 0.1}
+_LATENCY = {64: 0.1, 256: 0.2}
 _SERIAL_SECONDS = 3
 
 

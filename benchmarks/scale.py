@@ -13,7 +13,6 @@ import time
 import polars as pl
 
 import vaxdes
-from benchmarks.hourly import simulated, timed
 from vaxdes.core.luck import Luck
 from vaxdes.society.society import build_society
 
@@ -24,6 +23,8 @@ def rumor(size, first_hearers):
 
 
 def simulation_alone(size, first_hearers):
+    from benchmarks.hourly import simulated, timed  # here, to keep Mesa out of peak memory
+
     scenario = rumor(size, first_hearers)
     began = time.perf_counter()
     society = build_society(scenario, Luck(scenario.seed, 0))
@@ -60,8 +61,8 @@ def apart(case, *arguments):
 def measure(short: bool) -> dict[str, float]:
     if short:
         return {"small_rumor_people_touched": simulation_alone(50_000, 40)["touched"]}
-    few, many = apart(simulation_alone, 10_000, 440), apart(simulation_alone, 10**6, 440)
-    quiet, busy = apart(whole_run, 10**6, 440), apart(whole_run, 10**6, 150_000)
+    few, many = apart(simulation_alone, 10_000, 360), apart(simulation_alone, 10**6, 360)
+    quiet, busy = apart(whole_run, 10**6, 360), apart(whole_run, 10**6, 370_000)
     return {
         "small_rumor_people_touched": many["touched"],
         "small_rumor_time_ratio": many["seconds"] / few["seconds"],

@@ -61,10 +61,10 @@ class Diary:
         self._world = world
         self._settings = world.scenario.conversation
         self._draws = world.luck.draws("diary")
-        self._circle = lru_cache(maxsize=2**16)(self._read_circle)
+        self._circle = lru_cache(maxsize=2**12)(self._read_circle)
 
     def chances(self, person: int) -> Iterator[Slot]:
-        rate = self._settings.chances_per_day if self._world.network.degrees[person] else 0
+        rate = self._settings.chances_per_day if self._world.network.degrees.item(person) else 0
         return slots(self._world, self._draws, person, rate)
 
     def urge_needed(self, slot: Slot) -> float:
@@ -88,6 +88,6 @@ class Diary:
 
     def _read_circle(self, person: int) -> tuple[list[int], list[float], list[float]]:
         network = self._world.network
-        span = slice(network.starts[person], network.starts[person + 1])
+        span = slice(network.starts.item(person), network.starts.item(person + 1))
         weights = network.weights[span].tolist()
         return network.neighbors[span].tolist(), weights, list(accumulate(weights))

@@ -44,7 +44,9 @@ class WordOfMouth:
     ) -> float:
         world = self._world
         days = [c.day for c in changes if not c.outcome.done or person in c.outcome.result()]
-        return world.psychology.keenest(world.persona(person), mind, day, days, releases.values())
+        return world.psychology.keenest(
+            world.people.bent(person), mind, day, days, releases.values()
+        )
 
     def _wake(self, person: int) -> None:
         if person not in self._walking and self._keenest(person):
@@ -88,7 +90,7 @@ class WordOfMouth:
             if self._ceiling(slot.person, known, changes[settled:], day, releases) <= needed:
                 return {}
         mind = await futures[slot.person]
-        urge, held = world.psychology.urge(world.persona(slot.person), mind, day)
+        urge, held = world.psychology.urge(world.people.bent(slot.person), mind, day)
         if held is None or urge <= needed:
             return {}
         present, ties, minds = [], {}, {}

@@ -41,7 +41,7 @@ class World:
         self.minds = Minds(self.clock, self.people.opinions)
         self.psychology = Psychology(scenario.conversation, scenario.stories)
         self.stories = stories_of(scenario.events)
-        self.persona = lru_cache(maxsize=2**17)(self.people.persona)
+        self.persona = lru_cache(maxsize=2**14)(self.people.persona)
         self.gate = Gate(scenario.attention)
         self.interests = Interests(self.gate.settings, thinker)
         self.resources = AsyncExitStack()  # closed when the run ends

@@ -1,5 +1,6 @@
 """Weighted, undirected ties, held in arrays."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -50,9 +51,9 @@ class Network:
 
     def weight(self, a: int, b: int) -> float | None:
         """The weight of the tie between two people, if they have one."""
-        start, end = self.starts[a], self.starts[a + 1]
-        at = start + self.neighbors[start:end].searchsorted(b)
-        return float(self.weights[at]) if at < end and self.neighbors[at] == b else None
+        neighbors, end = self.neighbors.data, self.starts.item(a + 1)
+        at = bisect_left(neighbors, b, self.starts.item(a), end)
+        return self.weights.item(at) if at < end and neighbors[at] == b else None
 
     @cached_property
     def clustering(self) -> float:

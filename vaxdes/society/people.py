@@ -13,7 +13,7 @@ from vaxdes.scenario.audience import Filters, Range
 from vaxdes.scenario.population import TRAITS
 from vaxdes.scenario.vocabulary import SOURCES
 from vaxdes.society.filters import Mask, matches, tags
-from vaxdes.society.persona import Persona
+from vaxdes.society.persona import Bent, Persona
 
 
 class People:
@@ -45,6 +45,17 @@ class People:
     def _personas(self) -> pl.DataFrame:
         names = ("initial_opinion", *TRAITS, *self.details)
         return pl.DataFrame([self.frame[name].alias(str(at)) for at, name in enumerate(names)])
+
+    @cached_property
+    def _interests(self) -> tuple[list[tuple[str, ...]], Ints]:
+        """Each mix of interests that occurs, and the mix of each person."""
+        column = self.frame["interests"].cast(pl.String).fill_null("")
+        mixes = column.unique()
+        return list(map(tags, mixes)), column.cast(pl.Enum(mixes)).to_physical().to_numpy()
+
+    def bent(self, person: int) -> Bent:
+        mixes, mix_of = self._interests
+        return Bent(self.opinions.item(person), mixes[mix_of.item(person)])
 
     def persona(self, person: int) -> Persona:
         """One person, as the engine and the prompts see them."""

@@ -6,6 +6,13 @@ from typing import NamedTuple
 from vaxdes.scenario.vocabulary import Source
 
 
+class Bent(NamedTuple):
+    """The part of a persona that decides whether they talk, which is much cheaper to read."""
+
+    initial_opinion: float
+    interests: tuple[str, ...]
+
+
 class Persona(NamedTuple):
     """One person, as the engine and the prompts see them."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from vaxdes.scenario.behavior import Conversation, Stories
 from vaxdes.society.mind import Held, Impression, Mind, Note
-from vaxdes.society.persona import Persona
+from vaxdes.society.persona import Bent, Persona
 from vaxdes.society.story import Story
 
 STALE = 1 / 16  # a story less fresh than this is never raised
@@ -52,10 +52,10 @@ class Psychology:
         latest = day if heard_by is None else heard_by
         return max(self.freshness(released, released, day), self.freshness(latest, released, day))
 
-    def relevance(self, persona: Persona, story: Story) -> float:
+    def relevance(self, persona: Bent | Persona, story: Story) -> float:
         return 1.0 if story.concern in persona.interests else self._stories.off_interest
 
-    def urge(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
+    def urge(self, persona: Bent | Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
         """How much a person wishes to talk, from 0 to 1, and their most salient story."""
         salience, held = self._most_salient(persona, mind, day)
         feeling = abs(self.opinion(mind, persona.initial_opinion, day))
@@ -63,7 +63,7 @@ class Psychology:
 
     def keenest(
         self,
-        persona: Persona,
+        persona: Bent | Persona,
         mind: Mind,
         day: float,
         changes: Sequence[float],
@@ -82,7 +82,9 @@ class Psychology:
         feeling += len(changes) * self._conversation.learning_rate
         return salience * (0.5 + 0.5 * min(1.0, feeling))
 
-    def _most_salient(self, persona: Persona, mind: Mind, day: float) -> tuple[float, Held | None]:
+    def _most_salient(
+        self, persona: Bent | Persona, mind: Mind, day: float
+    ) -> tuple[float, Held | None]:
         best, chosen = 0.0, None
         for held in mind.stories.values():
             fresh = self.freshness(held.heard, held.released, day)
