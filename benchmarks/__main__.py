@@ -10,11 +10,11 @@ import typer
 
 from benchmarks.targets import measure, missed, regressions
 
-SHORT = ("counts", "clock", "overhead", "gate", "pairing", "scale")
+SHORT = ("counts", "clock", "overhead", "gate")
 FULL = (
     *SHORT,
     *("limits", "snapshots", "feeds", "workers", "hourly", "inputs", "report", "features"),
-    *("coverage", "paid_runs", "helpline"),
+    *("scale", "pairing", "coverage", "paid_runs", "helpline"),
 )
 
 

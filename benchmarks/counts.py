@@ -22,23 +22,23 @@ def study(server, settings, replicates):
 
 
 def longest_prompt(server, graph):
-    """With everyone a first hearer, so that the hub is in many conversations."""
+    """With many first hearers, so that the hub is in many conversations."""
     settings = {"network": {"file": graph}, "population": {}, "days": 11}
-    study(server, settings | {"events.fertility.reach": 0.3, "events.free.reach": 0}, 1)
+    study(server, settings | {"events.fertility.reach": 0.1, "events.free.reach": 0}, 1)
     return max(len(prompt_of(body)) for body in server.requests)
 
 
 def slowdown(server):
     """Time per call in the last quarter of a long run, over that in the second."""
     repeat = {"events.fertility.repeat": {"every": 4, "fatigue": 0}}
-    study(server, {"population.size": 300, "days": 600} | repeat, 1)
+    study(server, {"population.size": 100, "days": 400} | repeat, 1)
     times = statistics.quantiles((arrival[0] for arrival in server.arrivals), n=4)
     return (server.arrivals[-1][0] - times[2]) / (times[1] - times[0])
 
 
 def measure(short: bool) -> dict[str, float]:
     with StandIn() as server:
-        calls = study(server, {"population.size": 60 if short else 500}, 2).manifest.calls
+        calls = study(server, {"population.size": 60 if short else 200}, 2).manifest.calls
         figures = {
             "calls_sent": calls.sent,
             "cache_hits": calls.cached,

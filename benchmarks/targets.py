@@ -22,6 +22,7 @@ WATCHED = (
     Watched("gate.*_posts_seen_per_call", HIGHER, 5, is_count=True),
     Watched("overhead.most_prompt_characters_*", LOWER, 1500, is_count=True),
     Watched("workers.tables_that_differ", LOWER, 0, is_count=True),
+    Watched("snapshots.*_without_*", LOWER),
     Watched("*.wall_over_limit_*", LOWER, 1.3),
     Watched("overhead.cpu_over_bare_aiohttp", LOWER, 3),
     Watched("overhead.cpu_over_mesa", LOWER, 0.5),
