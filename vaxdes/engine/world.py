@@ -45,7 +45,6 @@ class World:
         self.gate = Gate(scenario.attention)
         self.interests = Interests(self.gate.settings, thinker)
         self.resources = AsyncExitStack()  # closed when the run ends
-        self.last_release = 0.0  # the day of the latest event; no story is fresher than that
         self.releases: dict[str, tuple[Story, float]] = {}  # each story's latest
         self._updates = log.table(_updates_layout(scenario))
         self._hearings = log.table(layouts.HEARINGS)
@@ -59,7 +58,7 @@ class World:
 
     def release(self, event: BaseEvent) -> None:
         """Note that an event's story, and any that it refers to, may be news from now on."""
-        day = self.last_release = self.clock.day
+        day = self.clock.day
         names = [name for name in (event.name, *event.refers_to) if name in self.stories]
         # A new mapping, since work that is planned already keeps the old one.
         self.releases = self.releases | {name: (self.stories[name], day) for name in names}

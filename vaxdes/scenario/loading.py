@@ -7,7 +7,7 @@ from typing import Any
 
 from vaxdes.core.errors import InputError
 from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
-from vaxdes.scenario.faults import Block, Fault, SettingsError, validated
+from vaxdes.scenario.faults import Fault, SettingsError, validated
 from vaxdes.scenario.overrides import anchored, changed, checked, late_events, setter
 from vaxdes.scenario.scenario import Scenario
 
@@ -38,13 +38,6 @@ def _read(path: Path) -> Document:
 def located_in(path: str | Path, overridden: Collection[str] = ()) -> AbstractContextManager[None]:
     """Give faults that are found later, against files or people, their lines in a scenario."""
     return _located(_read(Path(path).expanduser()), overridden)
-
-
-def read_yaml(path: str | Path, model: type[Block]) -> Block:
-    """Any YAML file as settings, with a scenario's limits and errors."""
-    document = _read(Path(path))
-    with _located(document):
-        return validated(model, document.data, Path(path).parent)
 
 
 def from_data(data: Any, folder: Path) -> Scenario:

@@ -112,7 +112,7 @@ class Desk:
         world = self.world
         mind, day = world.minds.read(person), world.clock.day
         if not mind.done or mind.error:
-            return bool(world.psychology.freshest(world.last_release, day))
+            return any(world.psychology.freshest(at, day) for _, at in world.releases.values())
         return any(self._fresh_rumors(mind.value, day))
 
     def _wake(self, person: int) -> None:
