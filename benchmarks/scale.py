@@ -62,7 +62,7 @@ def measure(short: bool) -> dict[str, float]:
     if short:
         return {"small_rumor_people_touched": simulation_alone(50_000, 40)["touched"]}
     few, many = apart(simulation_alone, 10_000, 360), apart(simulation_alone, 10**6, 360)
-    quiet, busy = apart(whole_run, 10**6, 360), apart(whole_run, 10**6, 370_000)
+    quiet, busy = apart(whole_run, 10**6, 360), apart(whole_run, 10**6, 400_000)
     return {
         "small_rumor_people_touched": many["touched"],
         "small_rumor_time_ratio": many["seconds"] / few["seconds"],

@@ -5,15 +5,13 @@ which is worked out three ways: with every visit waiting for its snapshot; with 
 that show a post waiting, as if the empty ones were known in advance; and with none waiting.
 """
 
-from types import SimpleNamespace
-
 from benchmarks.chains import longest_chain
 from benchmarks.clock import _SIGMA, latencies
 from benchmarks.standin import in_process
 from benchmarks.workload import Trial, rumor, show, trial
 from vaxdes.channels import channels_for
 from vaxdes.core.luck import Luck
-from vaxdes.engine.diary import slots
+from vaxdes.engine.diary import Diary
 from vaxdes.scenario.overrides import override
 from vaxdes.scenario.scenario import Scenario
 
@@ -29,12 +27,12 @@ def _empty_visits(scenario: Scenario, run: Trial) -> list[tuple[float, str, int]
     """The diaries' visits that showed nothing, between the first view and the last."""
     views, per_day = run.tables["actions"].filter(action="view_post"), scenario.clock.ticks_per_day
     shown, first, last = set(views["occasion"]), views["time"].min(), views["time"].max()
-    world = SimpleNamespace(scenario=scenario, clock=SimpleNamespace(now=0, ticks_per_day=per_day))
     draws = Luck(scenario.seed, 0).draws("platform visit")
+    visits = Diary(draws, scenario.social.visits_per_day, scenario.days, per_day)
     diary = {
         f"visit:{slot.name}": (slot.tick / per_day, person)
         for person in range(scenario.population.size)
-        for slot in slots(world, draws, person, scenario.social.visits_per_day)
+        for slot in visits.of(person, 0)
     }
     assert shown <= diary.keys()
     return [

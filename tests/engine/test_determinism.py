@@ -10,7 +10,7 @@ import vaxdes
 from benchmarks.standin import StandIn
 from tests.support import POLICY, RUMOR, VISITS, assert_same, model_at, scenario, tables
 from vaxdes.engine.minds import Minds
-from vaxdes.engine.word_of_mouth import WordOfMouth
+from vaxdes.society.psychology import Psychology
 
 DEBUNK = {
     "name": "facts",
@@ -67,7 +67,8 @@ def test_a_clock_that_waits_at_every_finish_gives_the_same(reference, monkeypatc
 
 
 def test_walking_every_diary_to_its_end_gives_the_same(reference, monkeypatch):
-    monkeypatch.setattr(WordOfMouth, "_ceiling", lambda *_: 1.0)
+    monkeypatch.setattr(Psychology, "keenest", lambda *_: 1.0)
+    monkeypatch.setattr(Psychology, "interest_left", lambda *_: 1.0)
     reference(16)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+Keys = NDArray[np.uint64]
 
 _MASK = 2**64 - 1
 _STRIDE = 0x9E3779B97F4A7C15
@@ -25,12 +26,24 @@ def key_of(*names: object) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 
-def _mix(key: int, index: Any) -> Any:
+def _mix(key: Any, index: Any) -> Any:
     # SplitMix64. The masks let one body serve integers and arrays of uint64.
     bits = (index * _STRIDE + key) & _MASK
     bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
     bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & _MASK
     return bits ^ (bits >> 31)
+
+
+def keys_of(keys: Keys | int, indexes: Ints | int) -> Keys:
+    """The key of `Draws(key).of(index)`, for each pair."""
+    mixed: Keys = _mix(keys, np.array(indexes, np.uint64, ndmin=1))
+    return mixed
+
+
+def uniforms_of(keys: Keys | int, indexes: Ints | int) -> Floats:
+    """`Draws(key).uniform(index)`, for each pair."""
+    draws: Floats = ((keys_of(keys, indexes) >> 12) + 0.5) * _STEP
+    return draws
 
 
 class Draws:
@@ -52,8 +65,7 @@ class Draws:
 
     def uniforms(self, indexes: Ints) -> Floats:
         """`uniform` for each index."""
-        draws: Floats = ((_mix(self.key, indexes.astype(np.uint64)) >> 12) + 0.5) * _STEP
-        return draws
+        return uniforms_of(self.key, indexes)
 
     def normals(self, indexes: Ints) -> Floats:
         """A standard normal draw for each index."""

@@ -6,10 +6,11 @@ from enum import IntEnum
 class Phase(IntEnum):
     """The order within a tick. Within a phase the occasion's key decides, never arrival."""
 
-    FINISH = 1
-    SNAPSHOT = 2
-    EVENT = 3
-    CHANCE = 4
+    DAWN = 1
+    FINISH = 2
+    SNAPSHOT = 3
+    EVENT = 4
+    CHANCE = 5
 
 
 def to_ticks(days: float, ticks_per_day: int) -> int:

@@ -54,6 +54,20 @@ class Clock:
         """Yield this to sleep until a tick. `key` is the occasion's, and less than 2**64."""
         return _Moment(self._env, tick - self.now, phase << 64 | key)
 
+    def call(self, tick: int, phase: Phase, key: int, action: Callable[[], None]) -> None:
+        """Do one thing at a tick, which costs a third of what a process does."""
+        self.at(tick, phase, key).callbacks.append(lambda _: action())
+
+    def each_day(self, action: Callable[[int], object]) -> None:
+        """Call `action` with the number of each day, before anything happens in it."""
+
+        def days() -> Process:
+            for day, midnight in enumerate(range(0, self.end, self.ticks_per_day)):
+                yield self.at(midnight, Phase.DAWN, 0)
+                action(day)
+
+        self.process(days())
+
     def plan(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Start work that the run must finish. An error in it stops the run."""
         future = start(work)

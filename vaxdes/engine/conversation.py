@@ -1,10 +1,10 @@
 """One conversation: turns, reflections, and the outcome applied when it finishes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from vaxdes.core.futures import Future, start
 from vaxdes.core.ticks import Phase
-from vaxdes.engine.clock import Process
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.world import World
 from vaxdes.results import layouts
@@ -19,14 +19,9 @@ Ties = Mapping[int, tuple[tuple[int, float], ...]]  # each one's starting trust 
 def finish(
     world: World, outcome: Future[Outcome], people: Iterable[int], end: int, key: int
 ) -> None:
-    """Start the process that sleeps through a conversation and then applies its outcome."""
-
-    def process() -> Process:
-        yield world.clock.at(end, Phase.FINISH, key)
-        world.minds.apply(people, outcome)
-
+    """Apply a conversation's outcome when it ends."""
     if not outcome.done or outcome.value:
-        world.clock.process(process())
+        world.clock.call(end, Phase.FINISH, key, partial(world.minds.apply, people, outcome))
 
 
 class Conversation:

@@ -1,16 +1,18 @@
-"""Each person's chances to talk, which are the same whatever happens to them."""
+"""Each person's times for something, which are the same whatever happens to them."""
 
 import math
-from bisect import bisect
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
-from vaxdes.core.luck import Draws
-from vaxdes.engine.world import World
+import numpy as np
+from numpy.typing import NDArray
 
-_URGE, _LENGTH, _GROUP, _SIZE, _PARTNER = range(1, 6)  # a slot's draws; 0 is its time
+from vaxdes.core.luck import Draws, Floats, Ints, keys_of, uniforms_of
+
+Page = NDArray[np.void]  # many slots, with the fields of `Slot`
+
+_FIELDS = np.dtype([*((name, "i8") for name in ("tick", "person", "day", "number")), ("key", "u8")])
+_CELLS = 2**15  # worked out at a time, which keeps them in the processor's cache
 
 
 class Slot(NamedTuple):
@@ -31,63 +33,50 @@ class Slot(NamedTuple):
         return f"{self.person}-{self.day}-{self.number}"
 
 
-def slots(world: World, draws: Draws, person: int, per_day: float) -> Iterator[Slot]:
-    """A person's Poisson times, from the clock's tick to the end of the run."""
-    clock = world.clock
-    first, own = clock.now, draws.of(person)
-    for day in range(first // clock.ticks_per_day, world.scenario.days if per_day else 0):
-        today, elapsed, number = own.of(day), 0.0, 0
-        while True:
-            slot_draws = today.of(number)
-            elapsed -= math.log(slot_draws.uniform(0)) / per_day
-            if elapsed >= 1:
-                break
-            tick = day * clock.ticks_per_day + int(elapsed * clock.ticks_per_day)
-            if tick >= first:
-                yield Slot(tick, person, day, number, slot_draws)
-            number += 1
-
-
-def length_of(world: World, draws: Draws) -> int:
-    """How many ticks a conversation lasts."""
-    minutes = world.scenario.conversation.minutes * (0.5 + draws.uniform(_LENGTH))
-    return max(1, world.clock.ticks(minutes / 1440))
-
-
 class Diary:
-    """With whom each chance is, and how strong the wish to talk must be to take it."""
+    """Poisson times for everyone, worked out for many people or days at once."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._settings = world.scenario.conversation
-        self._draws = world.luck.draws("diary")
-        self._circle = lru_cache(maxsize=2**12)(self._read_circle)
+    def __init__(self, draws: Draws, per_day: float, days: int, ticks_per_day: int) -> None:
+        self._draws, self._per_day = draws, per_day
+        self._days, self._ticks_per_day = days, ticks_per_day
+        self._width = math.ceil(per_day + 4 * math.sqrt(per_day)) + 2  # nearly always enough
 
-    def chances(self, person: int) -> Iterator[Slot]:
-        rate = self._settings.chances_per_day if self._world.network.degrees.item(person) else 0
-        return slots(self._world, self._draws, person, rate)
+    def page(self, people: Ints | int, days: Ints | int) -> Page:
+        """The slots of each pair of a person and a day, in the order of the pairs."""
+        people, days = np.broadcast_arrays(people, days)
+        step = _CELLS // self._width
+        parts = [
+            self._part(people[at : at + step], days[at : at + step], self._width)
+            for at in range(0, len(people) if self._per_day else 0, step)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, _FIELDS), *parts])
 
-    def urge_needed(self, slot: Slot) -> float:
-        return slot.draws.uniform(_URGE)
+    def of(self, person: int, first: int) -> Iterator[Slot]:
+        """One person's slots, from a tick to the end of the run."""
+        return read(self.page(person, np.arange(first // self._ticks_per_day, self._days)), first)
 
-    def partners(self, slot: Slot) -> dict[int, float]:
-        """Those present, drawn by tie weight, and the weight of each one's tie."""
-        neighbors, weights, totals = self._circle(slot.person)
-        wanted = 1
-        if slot.draws.uniform(_GROUP) < self._settings.group_share:
-            wanted = 2 + int(slot.draws.uniform(_SIZE) * (self._settings.group_size - 2))
-        partners: dict[int, float] = {}
-        # A few spare draws make up for naming someone twice.
-        for seat in range(3 * wanted):
-            point = slot.draws.uniform(_PARTNER + seat) * totals[-1]
-            index = bisect(totals, point, hi=len(totals) - 1)
-            partners[neighbors[index]] = weights[index]
-            if len(partners) == wanted:
-                break
-        return partners
+    def _part(self, people: Ints, days: Ints, width: int) -> Page:
+        keys = keys_of(keys_of(keys_of(self._draws.key, people), days)[:, None], np.arange(width))
+        elapsed = (np.log(uniforms_of(keys, 0)) / -self._per_day).cumsum(axis=1)
+        if elapsed[:, -1].min() < 1:
+            return self._part(people, days, 2 * width)
+        within = pairs, numbers = (elapsed < 1).nonzero()
+        page = np.empty(len(pairs), _FIELDS)
+        page["person"], page["day"] = people[pairs], days[pairs]
+        page["number"], page["key"] = numbers, keys[within]
+        page["tick"] = elapsed[within] * self._ticks_per_day
+        page["tick"] += page["day"] * self._ticks_per_day
+        return page
 
-    def _read_circle(self, person: int) -> tuple[list[int], list[float], list[float]]:
-        network = self._world.network
-        span = slice(network.starts.item(person), network.starts.item(person + 1))
-        weights = network.weights[span].tolist()
-        return network.neighbors[span].tolist(), weights, list(accumulate(weights))
+
+def drawn(page: Page, index: int) -> Floats:
+    """`draws.uniform(index)` of each slot."""
+    return uniforms_of(page["key"], index)
+
+
+def read(page: Page, first: int) -> Iterator[Slot]:
+    """The slots from a tick on, by time. Those of one tick keep their order."""
+    for at in page["tick"].argsort(kind="stable"):
+        tick, person, day, number, key = page.item(at)
+        if tick >= first:
+            yield Slot(tick, person, day, number, Draws(key))

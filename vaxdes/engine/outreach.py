@@ -7,7 +7,7 @@ from vaxdes.core.luck import key_of
 from vaxdes.core.ticks import Phase
 from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import Conversation, finish
-from vaxdes.engine.diary import length_of
+from vaxdes.engine.meetings import length_of
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.world import World
 from vaxdes.scenario.events import Outreach

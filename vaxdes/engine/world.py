@@ -5,9 +5,10 @@ from functools import cached_property, lru_cache, partial
 
 import polars as pl
 
-from vaxdes.core.luck import Floats, Luck, key_of
+from vaxdes.core.luck import Draws, Floats, Luck, key_of
 from vaxdes.engine.attention import Gate
 from vaxdes.engine.clock import Clock
+from vaxdes.engine.diary import Diary
 from vaxdes.engine.minds import Edit, Minds, Snapshot
 from vaxdes.results import layouts
 from vaxdes.results.log import Layout, Log
@@ -55,6 +56,9 @@ class World:
     def wording(self) -> Wording:
         """For people's names, by which messages mention them."""
         return Wording(self.scenario)
+
+    def diary(self, draws: Draws, per_day: float) -> Diary:
+        return Diary(draws, per_day, self.scenario.days, self.clock.ticks_per_day)
 
     def release(self, event: BaseEvent) -> None:
         """Note that an event's story, and any that it refers to, may be news from now on."""

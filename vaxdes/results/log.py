@@ -25,25 +25,27 @@ class Table:
     def __init__(self, layout: Layout, spill: Path | None) -> None:
         self.layout = layout
         self._spill = spill
-        self._rows: list[tuple[Any, ...]] = []
+        self._width = len(layout.columns)
+        self._cells: list[Any] = []  # row after row, so that a column is one slice
         self._chunks: list[pl.LazyFrame] = []
 
     def __len__(self) -> int:
-        return len(self._chunks) * _CHUNK_ROWS + len(self._rows)
+        return len(self._chunks) * _CHUNK_ROWS + len(self._cells) // self._width
 
     def add(self, *row: Any) -> None:
         """Record one row, with its values in the layout's order."""
-        self._rows.append(row)
-        if len(self._rows) >= _CHUNK_ROWS:
+        assert len(row) == self._width
+        self._cells += row
+        if len(self._cells) >= _CHUNK_ROWS * self._width:
             self._chunks.append(self._store(self._pack()))
-            self._rows = []
+            self._cells = []
 
     def scan(self) -> pl.LazyFrame:
         """Every row, sorted."""
         return pl.concat([*self._chunks, self._pack().lazy()]).sort(self.layout.order)
 
     def _pack(self) -> pl.DataFrame:
-        columns = list(zip(*self._rows, strict=True))
+        columns = [self._cells[at :: self._width] for at in range(self._width)]
         return pl.DataFrame(columns, schema=dict(self.layout.columns), orient="col")
 
     def _store(self, chunk: pl.DataFrame) -> pl.LazyFrame:

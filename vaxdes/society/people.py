@@ -43,7 +43,7 @@ class People:
 
     @cached_property
     def _personas(self) -> pl.DataFrame:
-        names = ("initial_opinion", *TRAITS, *self.details)
+        names = (*(trait for trait in TRAITS if trait != "interests"), *self.details)
         return pl.DataFrame([self.frame[name].alias(str(at)) for at, name in enumerate(names)])
 
     @cached_property
@@ -59,16 +59,15 @@ class People:
 
     def persona(self, person: int) -> Persona:
         """One person, as the engine and the prompts see them."""
-        row = self._personas.row(person)
-        opinion, age, occupation, education, personality, interests, conflict = row[:7]
-        answers = zip(self.details.values(), row[7 + len(SOURCES) :], strict=True)
-        return Persona(
-            *(int(person), opinion, age, occupation, education, personality),
-            interests=tags(interests),
-            conflict=conflict,
-            trust=dict(zip(SOURCES, row[7:], strict=False)),
-            details=tuple((label, str(answer)) for label, answer in answers if answer is not None),
-        )
+        opinion, interests = self.bent(person)
+        age, occupation, education, personality, conflict, *rest = self._personas.row(person)
+        details: tuple[tuple[str, str], ...] = ()
+        if self.details:
+            answers = zip(self.details.values(), rest[len(SOURCES) :], strict=True)
+            details = tuple((label, str(answer)) for label, answer in answers if answer is not None)
+        trust = dict(zip(SOURCES, rest, strict=False))
+        traits = age, occupation, education, personality, interests, conflict
+        return Persona(int(person), opinion, *traits, trust, details)
 
     def column(self, name: str) -> pl.Series:
         """A column by its name in any letter case. `opinion` is the initial opinion."""

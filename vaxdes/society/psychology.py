@@ -47,6 +47,16 @@ class Psychology:
         )
         return fresh if fresh >= STALE else 0.0
 
+    def interest_left(self, days: float) -> float:
+        """The share of any wish to talk that is left after some days."""
+        left: float = 0.5 ** (days / self._stories.interest_half_life)
+        return left
+
+    @property
+    def faintest(self) -> float:
+        """An urge is at least this, or 0."""
+        return STALE * (self._stories.off_interest or 1) / 2
+
     def freshest(self, released: float, day: float, heard_by: float | None = None) -> float:
         """The most that a story can be fresh to anyone who heard it by a day, or at any time."""
         latest = day if heard_by is None else heard_by
@@ -69,16 +79,19 @@ class Psychology:
         changes: Sequence[float],
         releases: Iterable[tuple[Story, float]],
     ) -> float:
-        """The most that `urge` can be after one unknown impression on each day in `changes`."""
-        if not changes:
-            return self.urge(persona, mind, day)[0]
+        """The most that `urge` can be after one unknown impression on each day in `changes`.
+
+        On a later day it is at most this, times the `interest_left`.
+        """
         salience, _ = self._most_salient(persona, mind, day)
-        for story, released in releases:
+        for story, released in releases if changes else ():
             held = mind.stories.get(story.name)
             if held is None or held.released < released:
                 fresh = self.freshest(min(released, changes[-1]), day, changes[-1])
                 salience = max(salience, fresh * self.relevance(persona, story))
-        feeling = max(abs(mind.opinion), abs(persona.initial_opinion))
+        feeling = abs(mind.opinion)
+        if self._stories.persuasion_half_life:
+            feeling = max(feeling, abs(persona.initial_opinion))
         feeling += len(changes) * self._conversation.learning_rate
         return salience * (0.5 + 0.5 * min(1.0, feeling))
 

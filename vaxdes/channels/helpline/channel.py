@@ -17,7 +17,8 @@ from vaxdes.engine.campaign import affordable
 from vaxdes.engine.channel import Release
 from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import finish
-from vaxdes.engine.diary import Slot, length_of, slots
+from vaxdes.engine.diary import Slot
+from vaxdes.engine.meetings import length_of
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.world import World
 from vaxdes.results import layouts
@@ -69,7 +70,8 @@ class Desk:
         callers = event.callers
         self._emergencies = read_emergencies(callers.emergencies) if callers.emergency_share else []
         self._budget = Budget(world, affordable(event))
-        self._diary = world.luck.draws("helpline", event.name)
+        draws = world.luck.draws("helpline", event.name)
+        self._diary = world.diary(draws, callers.contacts_per_day)
         self._idle: set[int] = set()  # who know of it, and whose diary is not being walked
         self._opened: float | None = None
         self._closes = world.clock.end
@@ -122,8 +124,8 @@ class Desk:
             clock.process(self._walk(person))
 
     def _walk(self, person: int) -> Process:
-        world, clock = self.world, self.world.clock
-        for slot in slots(world, self._diary, person, self.event.callers.contacts_per_day):
+        clock = self.world.clock
+        for slot in self._diary.of(person, clock.now):
             name = f"{self.event.name}:{slot.name}"
             yield clock.at(slot.tick, Phase.CHANCE, key_of(name))
             if slot.tick >= self._closes or not self._may_doubt(person):

@@ -7,7 +7,6 @@ from functools import partial
 from vaxdes.channels.platform.posts import Post
 from vaxdes.channels.platform.tables import ACTIONS
 from vaxdes.channels.platform.timeline import Timeline
-from vaxdes.core.luck import key_of
 from vaxdes.engine.world import World
 from vaxdes.scenario.social import Downrank, Label, Moderation, Suspension
 
@@ -46,7 +45,7 @@ class PostPolicy(Policy):
 
     def catch(self, post: Post) -> None:
         event = self._event
-        if post.origin is post and self._draws.uniform(key_of(post.id)) < event.coverage:
+        if post.origin is post and self._draws.uniform(post.key) < event.coverage:
             due = max(self._began, post.time + event.delay)
             self._timeline.later(due, partial(self._act, post, due))
 

@@ -1,7 +1,5 @@
 """New posts that no feed prompted: people's own, and those of bots."""
 
-from collections.abc import Iterator
-
 from vaxdes.channels.platform.authors import bot_account
 from vaxdes.channels.platform.publisher import Deed, Publisher, Sitting
 from vaxdes.channels.platform.questions import Compose
@@ -11,26 +9,23 @@ from vaxdes.core.luck import key_of
 from vaxdes.core.ticks import Phase
 from vaxdes.engine.channel import Release
 from vaxdes.engine.clock import Process
-from vaxdes.engine.diary import Slot, slots
-from vaxdes.engine.word_of_mouth import WordOfMouth
+from vaxdes.engine.diary import Slot
+from vaxdes.engine.urges import Urges
 from vaxdes.engine.world import World
 from vaxdes.scenario.social import Bots
 from vaxdes.society.mind import Mind
 from vaxdes.thinking.question import Occasion, Scene, Unanswered
 
 
-class Sharing(WordOfMouth):
+class Sharing:
     """People post the story that they most wish to talk about, wherever they heard it."""
 
     def __init__(self, world: World, timeline: Timeline, publisher: Publisher) -> None:
-        super().__init__(world)
-        self._platform, self._publisher = timeline.platform, publisher
-        self._draws = world.luck.draws("platform post")
+        self._world, self._platform, self._publisher = world, timeline.platform, publisher
+        per_day = timeline.platform.settings.posts_per_day
+        Urges(world, world.diary(world.luck.draws("platform post"), per_day), self._take)
 
-    def chances(self, person: int) -> Iterator[Slot]:
-        return slots(self._world, self._draws, person, self._platform.settings.posts_per_day)
-
-    def take(self, slot: Slot, needed: float, ceiling: float) -> None:
+    def _take(self, slot: Slot, needed: float, most: float) -> None:
         world = self._world
         if self._platform.is_suspended(slot.person, world.clock.day):
             return
@@ -72,11 +67,11 @@ def launch_bots(
             publisher.perform(Sitting(release.day, f"{release.name}:{person}", person, deeds))
     story = world.stories[event.story]
     claim = Claim(story, release.day, story.stance, True)
-    draws = world.luck.draws("bot posts", release.name)
+    diary = world.diary(world.luck.draws("bot posts", release.name), event.posts_per_day)
 
     def post(number: int) -> Process:
         clock = world.clock
-        for slot in slots(world, draws, number, event.posts_per_day):
+        for slot in diary.of(number, clock.now):
             day, name = slot.tick / clock.ticks_per_day, f"{release.name}:bot-{slot.name}"
             if day >= release.day + event.lasts:
                 return

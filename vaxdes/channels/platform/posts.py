@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from vaxdes.core.luck import key_of
+
 PostType = Literal["original", "repost", "comment"]
 
 
@@ -26,9 +28,11 @@ class Post:
     removed: float | None = None
     number: int = field(default=0, repr=False)  # breaks ties in a ranking: the later post wins
     origin: "Post" = field(init=False, repr=False)  # whose words it carries; itself unless a repost
+    key: int = field(init=False, repr=False)  # of its id, for keyed draws
 
     def __post_init__(self) -> None:
         self.origin = self.parent.origin if self.parent and self.type == "repost" else self
+        self.key = key_of(self.id)
 
     @property
     def engagement(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vaxdes.channels.platform.authors import kind_of, source_of
 from vaxdes.channels.platform.timeline import Sighting
-from vaxdes.core.luck import Draws, key_of
+from vaxdes.core.luck import Draws
 from vaxdes.engine.attention import Level, Mention, mention_in
 from vaxdes.gateway.calls import Reply
 from vaxdes.scenario.social import Reactions
@@ -54,7 +54,7 @@ class Choice(NamedTuple):
 
 def react(item: Item, opinion: float, reactions: Reactions, draws: Draws) -> Choice:
     """The rule for one post. A label makes people slower to like or pass it on."""
-    seen, draw = item.seen, draws.of(key_of(item.seen.post.id)).uniform
+    seen, draw = item.seen, draws.of(item.seen.post.key).uniform
     agrees = abs(seen.claim.position - opinion) <= reactions.agreement
     appeal = agrees * (1 - seen.label.strength if seen.label else 1)
     replies = item.level == Level.REPLY

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from vaxdes.channels.platform.platform import Platform
 from vaxdes.channels.platform.posts import Post
-from vaxdes.core.luck import key_of
 from vaxdes.engine.attention import Mention
 from vaxdes.engine.world import World
 from vaxdes.scenario.social import Label, Social
@@ -134,7 +133,7 @@ class Timeline:
     def _is_visible(self, post: Post, person: int) -> bool:
         if post.origin not in self.visibility:
             return True
-        draw = self._demotions.of(key_of(post.id)).uniform(person)
+        draw = self._demotions.of(post.key).uniform(person)
         return draw < self.visibility[post.origin][1]
 
     def _expire(self, post: Post) -> None:

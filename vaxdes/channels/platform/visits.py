@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from vaxdes.channels.platform.authors import kind_of, source_of
-from vaxdes.channels.platform.posts import Post
 from vaxdes.channels.platform.publisher import Deed, Publisher, Sitting
 from vaxdes.channels.platform.questions import Browse, Choice, Item, react
 from vaxdes.channels.platform.timeline import Claim, Sighting, Timeline
 from vaxdes.core.futures import Future
-from vaxdes.core.luck import key_of
 from vaxdes.core.ticks import Phase
 from vaxdes.engine.attention import Level, Mention, attended, streak_of, subject_of
 from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import finish
-from vaxdes.engine.diary import Slot, slots
+from vaxdes.engine.diary import Slot, read
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.world import World
 from vaxdes.society.mind import Impression, Mind
@@ -42,25 +42,31 @@ class Visits:
 
     def __init__(self, world: World, timeline: Timeline, publisher: Publisher) -> None:
         self._world, self._timeline, self._publisher = world, timeline, publisher
-        self._settings = timeline.platform.settings
-        self._draws = world.luck.draws("platform visit")
+        per_day = timeline.platform.settings.visits_per_day
+        self._diary = world.diary(world.luck.draws("platform visit"), per_day)
         self._length = max(1, world.clock.ticks(_MINUTES / 1440))
-        self._idle = list(range(world.people.size))
-        timeline.listeners.append(self._wake)
+        self._day, self._walking = 0, False
+        timeline.listeners.append(lambda _: self._wake())
+        world.clock.each_day(self._dawn)
 
-    def _wake(self, post: Post) -> None:
-        while self._idle:
-            self._world.clock.process(self._walk(self._idle.pop()))
+    def _dawn(self, day: int) -> None:
+        self._day, self._walking = day, False
+        if self._timeline.is_live():
+            self._wake()
 
-    def _walk(self, person: int) -> Process:
+    def _wake(self) -> None:
+        if not self._walking:
+            self._walking = True
+            self._world.clock.process(self._walk())
+
+    def _walk(self) -> Process:
+        """The rest of today's visits."""
         clock, timeline = self._world.clock, self._timeline
-        for slot in slots(self._world, self._draws, person, self._settings.visits_per_day):
+        page = self._diary.page(np.arange(self._world.people.size), self._day)
+        for slot in read(page, clock.now):
             yield clock.at(slot.tick, Phase.CHANCE, slot.key | _VISIT)
             timeline.catch_up()
-            if not timeline.is_live():
-                self._idle.append(person)
-                return
-            end = slot.tick + self._length
+            person, end = slot.person, slot.tick + self._length
             if end <= clock.end and (feed := timeline.read(person, slot.key)):
                 mind = self._world.minds.read(person)
                 outcome = clock.plan(self._visit(slot, end, feed, mind))
@@ -175,7 +181,7 @@ class Visit:
             mentions[post.author] = Mention.STRONG
         claim = claim._replace(model=self._model, mentions=tuple(mentions.items()))
         # Keyed by the post that prompted it, and not by its place in the feed.
-        post_id = f"{self._slot.name}.{key_of(post.id) % 16**8:08x}"
+        post_id = f"{self._slot.name}.{post.key % 16**8:08x}"
         parent = None if choice.action == "post" else post
         return Deed(action, parent, None, choice.text, claim, self._model, post_id=post_id)
 
