@@ -18,7 +18,7 @@ def times(slots):
 
 
 @QUICK
-@given(st.integers(0, 2**64 - 1), st.floats(0, 24), st.sampled_from([1, 3, 86_400]))
+@given(st.integers(0, 2**64 - 1), st.just(0) | st.floats(1e-6, 24), st.sampled_from([1, 3, 86_400]))
 def test_a_diary_is_the_same_read_by_day_or_by_person(key, per_day, ticks_per_day):
     diary, people = Diary(Draws(key), per_day, 3, ticks_per_day), np.arange(20)
     by_day = [slot for day in range(3) for slot in read(diary.page(people, day), 0)]

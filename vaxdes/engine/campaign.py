@@ -130,7 +130,7 @@ class Campaign:
             if self._messenger.is_declined(person):
                 status = "declined"
             elif attends:
-                self._clock.process(self._messenger.visit(person, release.name, *visit))
+                self._messenger.visit(person, release.name, *visit)
         elif attends and self._channel:
             release.people.append(person)
         elif attends:

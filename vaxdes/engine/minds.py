@@ -1,12 +1,13 @@
 """The future of each person's mind, as of the clock's time."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from vaxdes.core.futures import Future, ready
 from vaxdes.core.luck import Floats
 from vaxdes.core.ticks import Phase
-from vaxdes.engine.clock import Clock, Process
+from vaxdes.engine.clock import Clock
 from vaxdes.society.mind import Mind
 
 Edit = Callable[[Mind, float], Mind]  # called once, with the mind and the day
@@ -69,11 +70,10 @@ class Minds:
         """Everyone's mind in the snapshot phase of a tick, which must be yet to come."""
         if tick not in self._snapshots:
             self._snapshots[tick] = Future()
-            self._clock.process(self._take_snapshot(tick))
+            self._clock.call(tick, Phase.SNAPSHOT, 0, partial(self._take_snapshot, tick))
         return self._snapshots[tick]
 
-    def _take_snapshot(self, tick: int) -> Process:
-        yield self._clock.at(tick, Phase.SNAPSHOT, 0)
+    def _take_snapshot(self, tick: int) -> None:
         self._clock.plan(_gather(dict(self._futures), self._clock.day, self._snapshots.pop(tick)))
 
 

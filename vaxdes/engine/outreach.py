@@ -5,7 +5,6 @@ from collections import Counter
 from vaxdes.core.futures import Future
 from vaxdes.core.luck import key_of
 from vaxdes.core.ticks import Phase
-from vaxdes.engine.clock import Process
 from vaxdes.engine.conversation import Conversation, finish
 from vaxdes.engine.meetings import length_of
 from vaxdes.engine.minds import Outcome
@@ -45,14 +44,18 @@ class Messenger:
         draw = self._world.luck.draws("declines", self._event.name).uniform(person)
         return draw < self._event.declines
 
-    def visit(self, person: int, occasion: str, begin: int, end: int) -> Process:
+    def visit(self, person: int, occasion: str, begin: int, end: int) -> None:
+        """Hold a booked visit when its time comes."""
         world, clock = self._world, self._world.clock
         name = f"{occasion}:{person}"
         key = key_of(name)
-        yield clock.at(begin, Phase.CHANCE, key)
-        world.release(self._event)
-        talk = self._talk(person, world.minds.read(person), Occasion(name, key, clock.day), end)
-        finish(world, clock.plan(talk), (person,), end, key)
+
+        def arrive() -> None:
+            world.release(self._event)
+            talk = self._talk(person, world.minds.read(person), Occasion(name, key, clock.day), end)
+            finish(world, clock.plan(talk), (person,), end, key)
+
+        clock.call(begin, Phase.CHANCE, key, arrive)
 
     async def _talk(self, person: int, mind: Future[Mind], occasion: Occasion, end: int) -> Outcome:
         world, story, day = self._world, self._story, occasion.time
