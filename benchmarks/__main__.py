@@ -1,14 +1,14 @@
 """Run benchmarks, write their figures as JSON, and compare them with a stored baseline."""
 
-import json
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import BaseModel, ValidationError
 
-from benchmarks.targets import measure, missed, regressions
+from benchmarks.targets import comparable, measure, missed, regressions
 
 SHORT = ("counts", "clock", "overhead", "gate")
 FULL = (
@@ -16,6 +16,25 @@ FULL = (
     *("limits", "snapshots", "feeds", "workers", "hourly", "inputs", "report", "features"),
     *("scale", "pairing", "coverage", "paid_runs", "helpline"),
 )
+
+
+class Figures(BaseModel, ser_json_inf_nan="constants"):
+    """What --out writes."""
+
+    short: bool
+    figures: dict[str, float]
+
+
+def _read(baseline: Path, short: bool) -> dict[str, float]:
+    try:
+        stored = Figures.model_validate_json(baseline.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise typer.BadParameter(f"cannot read {baseline}: {error.strerror}") from error
+    except (ValidationError, UnicodeError) as error:
+        raise typer.BadParameter(f"{baseline} is not a file that --out wrote") from error
+    if stored.short != short:
+        raise typer.BadParameter(f"{baseline} and this run must both be --short, or neither")
+    return stored.figures
 
 
 def main(
@@ -26,11 +45,19 @@ def main(
     counts_only: Annotated[bool, typer.Option(help="Do not compare ratios of time.")] = False,
 ) -> None:
     """Measure vaxdes. Exits 1 if a figure is worse than in the baseline."""
-    stored = json.loads(baseline.read_text()) if baseline else None
-    if stored and stored["short"] != short:
-        raise typer.BadParameter("it and this run must both be --short, or neither")
+    names = names or list(SHORT if short else FULL)
+    if unknown := set(names) - {*FULL, "local"}:
+        raise typer.BadParameter(
+            f"no benchmark is named {min(unknown)}. Valid: {', '.join(FULL)}, local"
+        )
+    if out and baseline and out.resolve() == baseline.resolve():
+        raise typer.BadParameter("--out would overwrite the baseline, even with a regression")
+    stored = _read(baseline, short) if baseline else {}
+    held = comparable(stored, names, counts_only)
+    if baseline and not held:
+        raise typer.BadParameter(f"{baseline} holds no figure of these benchmarks to compare with")
     figures: dict[str, float] = {}
-    for name in names or (SHORT if short else FULL):
+    for name in names:
         # A process for each, so that none inherits another's heap or caches.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             found = process.submit(measure, name, short).result()
@@ -39,10 +66,12 @@ def main(
         figures |= found
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
-            out.write_text(json.dumps({"short": short, "figures": figures}, indent=1) + "\n")
-    if stored and (worse := regressions(figures, stored["figures"], counts_only)):
+            out.write_text(Figures(short=short, figures=figures).model_dump_json(indent=1) + "\n")
+    if worse := regressions(figures, stored, held):
         print("\nWorse than the baseline:", *worse, sep="\n  ")
         raise typer.Exit(1)
+    if baseline:
+        print(f"\nNone of {len(held)} figures is worse than the baseline.")
 
 
 if __name__ == "__main__":

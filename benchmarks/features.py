@@ -7,6 +7,7 @@ each time. Edge lists named in VAXDES_BENCH_NETWORKS (separated like PATH) are t
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -16,14 +17,16 @@ from typing import NamedTuple
 
 
 class Size(NamedTuple):
-    people: int = 400
+    people: int = 1  # times those in `PEOPLE`
     days: int = 8
     replicates: int = 2
 
 
+# Enough in each scenario that the work, and not start-up, is most of a small run's time.
+PEOPLE = {"talk": 3000, "quiet": 10_000, "paid": 400, "files": 50_000, "feed": 200}
 FEEDS = ("chronological", "reddit_hot", "twitter_ranking", "random", "mf")
 REACH = "events.rumor.reach"
-# A command, and the same through Python. They run in order, and later ones read `paid`.
+# A command, and the same through Python. They run in order, and later ones read `rules` or `paid`.
 FEATURES = {
     "loading": ("check files.yaml", lambda v, n: v.check("files.yaml")),
     "run": ("run talk.yaml --out run", lambda v, n: v.run("talk.yaml", "run")),
@@ -47,8 +50,8 @@ FEATURES = {
         ),
     ),
     "replay": ("replay paid --out again", lambda v, n: v.replay("paid", "again")),
-    "report": ("report paid", lambda v, n: v.open("paid").report("report.html")),
-    "export": ("export paid --out csv", lambda v, n: v.open("paid").export("csv")),
+    "report": ("report rules", lambda v, n: v.open("rules").report("report.html")),
+    "export": ("export rules --out csv", lambda v, n: v.open("rules").export("csv")),
     "distill": (
         "distill paid --replicates 0 --out fit",
         lambda v, n: v.distill("paid", replicates=0),
@@ -75,26 +78,30 @@ def write_inputs(folder, size, seed, base_url):
     rumor = {"name": "rumor", "kind": "rumor", "reach": 0.03, "text": "It harms fertility."}
     rumor["repeat"] = {"every": 8, "fatigue": 0}
     visits = {"name": "visits", "kind": "outreach", "day": 2, "reach": 0.03, "text": "A doctor."}
-    quiet = {"seed": seed, "days": size.days, "population": {"size": size.people}}
-    quiet["events"] = [rumor]
-    talk = quiet | {"arms": {"doctors": {"events": [visits]}}}
-    posted = [rumor | {"channel": "social"}]
+    posted, line = [rumor | {"channel": "social"}], {"name": "line", "kind": "helpline"}
+    arms = {"doctors": {"events": [visits]}}
+    files = {"population": {"file": "people.csv"}, "network": {"file": "ties.csv"}}
+
+    def scenario(people, **keys):
+        population = {"size": PEOPLE[people] * size.people}
+        return {"seed": seed, "days": size.days, "population": population, "events": [rumor]} | keys
+
     scenarios = {
-        "talk": talk,
-        "quiet": quiet | {"conversation": {"chances_per_day": 0}},
-        "paid": talk | {"model": {"name": "openai/standin", "base_url": base_url}},
-        "files": talk | {"population": {"file": "people.csv"}, "network": {"file": "ties.csv"}},
-        "helpline": quiet | {"events": [rumor, {"name": "line", "kind": "helpline"}]},
-        **{feed: quiet | {"social": {"feed": feed}, "events": posted} for feed in FEEDS},
+        "talk": scenario("talk", arms=arms),
+        "quiet": scenario("quiet", conversation={"chances_per_day": 0}),
+        "paid": scenario("paid", arms=arms, model={"name": "openai/standin", "base_url": base_url}),
+        "files": scenario("files", arms=arms, **files),
+        "helpline": scenario("talk", events=[rumor, line]),
+        **{feed: scenario("feed", social={"feed": feed}, events=posted) for feed in FEEDS},
     }
-    everyone = range(size.people)
+    everyone = range(PEOPLE["files"] * size.people)
     tables = {
         "people": ["id,opinion", *(f"{n},{chance.uniform(-1, 1):.2f}" for n in everyone)],
         "ties": ["source,target", *(f"{n},{chance.choice(everyone)}" for n in [*everyone] * 4)],
         "polls": ["day,mean_opinion", *(f"{d},{0.06 - d / 1e4:.4f}" for d in range(size.days))],
     }
-    for name, scenario in scenarios.items():
-        (folder / f"{name}.yaml").write_text(json.dumps(scenario))
+    for name, keys in scenarios.items():
+        (folder / f"{name}.yaml").write_text(json.dumps(keys))
     for name, rows in tables.items():
         (folder / f"{name}.csv").write_text("\n".join(rows))
 
@@ -118,20 +125,19 @@ def process(folder, *arguments):
     return time.perf_counter() - began, usage.ru_maxrss, output
 
 
-def costs(way, size, seed, base_url, features):
-    """Each feature's seconds and peak memory."""
-    found = {}
+def cost(way, folder, feature, replicates):
+    """One feature's seconds and peak memory."""
+    if way == "cli":
+        command = FEATURES[feature][0].format(n=replicates).split()
+        return process(folder, "-m", "vaxdes", *command)[:2]
+    _, memory, output = process(folder, "-m", __spec__.name, feature, replicates)
+    return float(output.split()[-1]), memory
+
+
+def costs(way, size, seed, base_url):
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        write_inputs(folder, size, seed, base_url)
-        for feature in features:
-            if way == "cli":
-                command = FEATURES[feature][0].format(n=size.replicates).split()
-                found[feature] = process(folder, "-m", "vaxdes", *command)[:2]
-            else:
-                _, memory, output = process(folder, "-m", __spec__.name, feature, size.replicates)
-                found[feature] = float(output.split()[-1]), memory
-    return found
+        write_inputs(Path(name), size, seed, base_url)
+        return {feature: cost(way, Path(name), feature, size.replicates) for feature in FEATURES}
 
 
 def start_up():
@@ -150,9 +156,11 @@ def real_networks(seed):
         with TemporaryDirectory() as name:
             rumor = {"name": "rumor", "kind": "rumor", "text": "It harms fertility."}
             scenario = {"seed": seed, "network": {"file": str(Path(path).absolute())}}
-            Path(name, "real.yaml").write_text(json.dumps(scenario | {"events": [rumor]}))
-            seconds = process(Path(name), "-m", "vaxdes", "run", "real.yaml", "--out", "out")[0]
-        figures[f"run_cli_seconds_{Path(path).stem}"] = seconds
+            Path(name, "talk.yaml").write_text(json.dumps(scenario | {"events": [rumor]}))
+            for way in ("cli", "python"):
+                seconds, _ = cost(way, Path(name), "run", 1)
+                shutil.rmtree(Path(name, "run"))
+                figures[f"run_{way}_seconds_{Path(path).stem}"] = seconds
     return figures
 
 
@@ -164,15 +172,13 @@ def measure(short: bool) -> dict[str, float]:
         return figures
     with in_process() as base_url:
         for way, axes in (("cli", ["people"]), ("python", Size._fields)):
-            base = costs(way, small, seed, base_url, FEATURES)
-            figures |= {f"{feature}_{way}_seconds": cost[0] for feature, cost in base.items()}
+            base = costs(way, small, seed, base_url)
+            figures |= {f"{feature}_{way}_seconds": spent[0] for feature, spent in base.items()}
             for axis in axes:
                 large = small._replace(**{axis: 10 * getattr(small, axis)})
-                for feature, cost in costs(way, large, seed, base_url, FEATURES).items():
-                    for unit, many, few in zip(
-                        ("time", "memory"), cost, base[feature], strict=True
-                    ):
-                        figures[f"{feature}_{way}_{axis}_{unit}_growth"] = many / few
+                for feature, (seconds, memory) in costs(way, large, seed, base_url).items():
+                    figures[f"{feature}_{way}_{axis}_time_growth"] = seconds / base[feature][0]
+                    figures[f"{feature}_{way}_{axis}_memory_growth"] = memory / base[feature][1]
     return figures | real_networks(seed)
 
 

@@ -62,7 +62,8 @@ def measure(short: bool) -> dict[str, float]:
     if short:
         return {"small_rumor_people_touched": simulation_alone(50_000, 40)["touched"]}
     few, many = apart(simulation_alone, 10_000, 360), apart(simulation_alone, 10**6, 360)
-    quiet, busy = apart(whole_run, 10**6, 360), apart(whole_run, 10**6, 400_000)
+    quiet = apart(whole_run, 10**6, 360)
+    town, city, busy = (apart(whole_run, size, size * 2 // 5) for size in (10**4, 10**5, 10**6))
     return {
         "small_rumor_people_touched": many["touched"],
         "small_rumor_time_ratio": many["seconds"] / few["seconds"],
@@ -70,6 +71,9 @@ def measure(short: bool) -> dict[str, float]:
         "small_rumor_gigabytes": quiet["gigabytes"],
         "set_up_over_networkx": many["set_up"] / apart(networkx_graph, 10**6)["seconds"],
         **{f"busy_{name}": value for name, value in busy.items()},
+        "time_growth_to_100000": city["seconds"] / town["seconds"],
+        "time_growth_to_1000000": busy["seconds"] / city["seconds"],
+        "memory_growth_to_1000000": busy["gigabytes"] / city["gigabytes"],
     }
 
 

@@ -1,6 +1,7 @@
 """Which figures have a target, and what counts as worse."""
 
 import importlib
+from collections.abc import Collection
 from fnmatch import fnmatch
 from typing import NamedTuple
 
@@ -36,8 +37,11 @@ WATCHED = (
     Watched("scale.set_up_over_networkx", LOWER, 1),
     Watched("scale.small_rumor_gigabytes", LOWER, 2),
     Watched("scale.busy_gigabytes", LOWER, 4),
-    Watched("features.*_growth", LOWER, 12),
+    Watched("scale.busy_conversations", HIGHER, 10**6, is_count=True),
+    Watched("*_growth*", LOWER, 12),
+    Watched("*ten_times_the_*", LOWER, 12),
     Watched("features.help_over_importing_typer", LOWER, 2),
+    Watched("counts.hub_prompt_over_ring", LOWER, 1, is_count=True),
     Watched("counts.late_over_early_time_per_call", LOWER),
     Watched("local.speedup*", HIGHER, 2),
 )
@@ -60,16 +64,25 @@ def missed(key: str, value: float) -> str:
     return ""
 
 
-def regressions(now: dict[str, float], before: dict[str, float], counts_only: bool) -> list[str]:
-    """Each watched figure that is worse than before, or that its benchmark no longer gives."""
-    ran, worse = {key.partition(".")[0] for key in now}, []
-    for key, old in before.items():
-        watched = _watched(key)
-        if not watched or key.partition(".")[0] not in ran or counts_only > watched.is_count:
-            continue
+def comparable(before: dict[str, float], names: Collection[str], counts_only: bool) -> list[str]:
+    """The stored figures that these benchmarks are held to."""
+    return [
+        key
+        for key in before
+        if (watched := _watched(key))
+        and key.partition(".")[0] in names
+        and (watched.is_count or not counts_only)
+    ]
+
+
+def regressions(now: dict[str, float], before: dict[str, float], keys: list[str]) -> list[str]:
+    """Each of the figures that is worse than before, or that its benchmark no longer gives."""
+    worse = []
+    for key in keys:
+        watched, old = _watched(key), before[key]
         slack = _COUNT_SLACK if watched.is_count else _RATIO_SLACK
         if key not in now:
             worse.append(f"{key}: missing")
-        elif (old - now[key]) * watched.better > slack * abs(old):
+        elif not (old - now[key]) * watched.better <= slack * abs(old):  # NaN is worse too
             worse.append(f"{key}: {now[key]:g}, from {old:g}")
     return worse
