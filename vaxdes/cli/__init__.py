@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from vaxdes.cli import commands
+from vaxdes.cli.groups import flattened
 from vaxdes.cli.output import warn
 from vaxdes.core.errors import VaxdesError
 
@@ -45,7 +46,14 @@ def build_app(asked: str = "") -> typer.Typer:
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     names.sort(key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
     for name in [asked] if asked in names else names:
-        importlib.import_module(f"{commands.__name__}.{name}").register(app)
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        if hasattr(module, "SUBCOMMANDS"):
+            group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+            for command in module.SUBCOMMANDS:
+                group.command()(flattened(command))
+            app.add_typer(group, name=name, help=module.__doc__)
+        else:
+            app.command()(flattened(getattr(module, name)))
     return app
 
 

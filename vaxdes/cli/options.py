@@ -8,7 +8,6 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from vaxdes.scenario.scenario import Scenario
 
-ScenarioFile = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file.")]
 ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="The results folder.  [default: under out/]")
@@ -30,15 +29,9 @@ Replicates = Annotated[int, Option("--replicates", metavar="N", help="How often 
 Workers = Annotated[
     int, Option("--workers", metavar="N", min=1, help="Processes, for a model that makes no calls.")
 ]
-Cluster = Annotated[
-    str | None,
-    Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, in place of workers."),
-]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
-Log = Annotated[bool, Option("--log", help="Log the gateway's work to standard error.")]
-LogJson = Annotated[bool, Option("--log-json", help="The same, as a JSON object per line.")]
 
 # These belong to one model, and must not follow `--model` to another.
 _OF_ONE_MODEL = ("base_url", "api_key_env", "api_version", "identity", "price")
@@ -67,12 +60,3 @@ def read_scenario(
 def out_folder(out: Path | None, scenario: Path, suffix: str = "") -> Path:
     """`--out`, or else a folder under out/ that is named after the scenario file."""
     return out or Path("out") / f"{scenario.stem}{suffix}"
-
-
-def start_logs(quiet: bool, log: bool, log_json: bool) -> bool:
-    """Turn on any logs, and say whether that leaves standard error free for progress."""
-    if log or log_json:
-        from vaxdes.gateway.logs import show_logs
-
-        show_logs(json=log_json)
-    return not (quiet or log or log_json)

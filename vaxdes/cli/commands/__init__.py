@@ -1,1 +1,1 @@
-"""One module per command, each with `register(app)`."""
+"""One module per command, which has a function of its own name, or else `SUBCOMMANDS`."""

@@ -4,22 +4,18 @@ from typing import Annotated
 
 import typer
 
-from vaxdes.cli import options as o
+from vaxdes.cli.options import AsJson, ResultsFolder
 from vaxdes.cli.output import emit_json, say
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(audit)
-
-
 def audit(
-    folder: o.ResultsFolder,
+    folder: ResultsFolder,
     conversation: Annotated[
         str, typer.Option(metavar="ID", help="A conversation's id, or an event's name.")
     ],
     arm: Annotated[str | None, typer.Option(metavar="NAME", help="Only this arm.")] = None,
     replicate: Annotated[int | None, typer.Option(metavar="N", help="Only this one.")] = None,
-    as_json: o.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show every prompt and reply of a conversation."""
     from vaxdes import api

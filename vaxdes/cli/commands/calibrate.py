@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from vaxdes.cli import options
+from vaxdes.cli.groups import Running, Source
+from vaxdes.cli.options import out_folder
 from vaxdes.cli.output import emit_json, say, show
 from vaxdes.cli.ranges import read_pairs, read_spans
 
@@ -14,7 +14,8 @@ _CHART = "fit.svg"
 
 
 def calibrate(
-    path: options.ScenarioFile,
+    source: Source,
+    running: Running,
     data: Annotated[
         Path, Option(metavar="FILE", help="A survey series, or answers before and after.")
     ],
@@ -37,16 +38,6 @@ def calibrate(
         int | None, Option(metavar="N", help="Runs of each arm in the search: 24 a key.")
     ] = None,
     replicates: Annotated[int, Option(metavar="N", help="Runs that score each reported fit.")] = 8,
-    out: options.Out = None,
-    sets: options.Sets = None,
-    model: options.ModelName = None,
-    base_url: options.BaseUrl = None,
-    cache: options.CacheFile = None,
-    workers: options.Workers = 1,
-    cluster: options.Cluster = None,
-    overwrite: options.Overwrite = False,
-    as_json: options.AsJson = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Fit settings to a survey series or an experiment, and write a scenario that can be run."""
     from vaxdes.report.chart import save
@@ -54,31 +45,31 @@ def calibrate(
     from vaxdes.scenario.overrides import override
     from vaxdes.studies.calibrate.fit import Calibrated, calibrate
 
-    scenario = options.read_scenario(path, sets, model, base_url)
     given = {
         "columns": read_pairs("--column", column, "date=Day"),
         "where": read_pairs("--where", where, "Entity=France"),
     }
-    block = scenario.calibration
-    changes = {f"calibration.{k}": getattr(block, k) | new for k, new in given.items() if new}
-    folder = options.out_folder(out, path, "-calibrated")
-    Calibrated.require_room(folder, overwrite, [_CHART])
-    found = calibrate(
-        override(scenario, changes),
-        data,
-        read_spans("--fit", fit),
-        holdout=holdout,
-        split_seed=split_seed,
-        trials=trials,
-        replicates=replicates,
-        workers=workers,
-        cluster=cluster,
-        cache=cache,
-        progress=not quiet,
-    )
-    written = found.save(folder, overwrite)
+    folder = out_folder(running.out, source.path, "-calibrated")
+    Calibrated.require_room(folder, running.overwrite, [_CHART])
+    with source.opened() as scenario:
+        block = scenario.calibration
+        changes = {f"calibration.{k}": getattr(block, k) | new for k, new in given.items() if new}
+        found = calibrate(
+            override(scenario, changes),
+            data,
+            read_spans("--fit", fit),
+            holdout=holdout,
+            split_seed=split_seed,
+            trials=trials,
+            replicates=replicates,
+            workers=running.workers,
+            cluster=running.cluster,
+            cache=running.cache,
+            progress=not running.quiet,
+        )
+    written = found.save(folder, running.overwrite)
     save(fit_chart(found), folder / _CHART)
-    if as_json:
+    if running.as_json:
         emit_json({"scenario": written, "notes": found.notes, **found.records()})
         return
     say("Settings. 95% of the good fits lie from low to high.")
@@ -87,7 +78,3 @@ def calibrate(
     show(found.errors)
     step = "To see calibrated beside raw: vaxdes compare" if scenario.arms else "Next: vaxdes run"
     say("\n".join(("", *found.notes, f"{step} {written}")))
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(calibrate)

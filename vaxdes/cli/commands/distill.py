@@ -2,15 +2,14 @@
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from vaxdes.cli import options
+from vaxdes.cli.options import AsJson, Out, Overwrite, Quiet, ResultsFolder, Workers, out_folder
 from vaxdes.cli.output import emit_json, say, show
 
 
 def distill(
-    path: options.ResultsFolder,
+    path: ResultsFolder,
     replicates: Annotated[
         int | None,
         Option(metavar="N", help="Extra distilled replicates: 20 for each of the study's, or 0."),
@@ -18,11 +17,11 @@ def distill(
     fit_replicates: Annotated[
         int | None, Option(metavar="N", help="The study's replicates to fit on: at most a fifth.")
     ] = None,
-    out: options.Out = None,
-    workers: options.Workers = 1,
-    overwrite: options.Overwrite = False,
-    as_json: options.AsJson = False,
-    quiet: options.Quiet = False,
+    out: Out = None,
+    workers: Workers = 1,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> None:
     """Fit a fast model to a language model's results, and narrow their intervals with it."""
     from vaxdes.results.intervals import MIN_CHANGES
@@ -30,7 +29,7 @@ def distill(
     from vaxdes.studies.distill.distill import Distillation, distill
 
     results = Results.open(path)
-    folder = options.out_folder(out, path.resolve(), "-distilled")
+    folder = out_folder(out, path.resolve(), "-distilled")
     Distillation.require_room(folder, overwrite)
     found = distill(
         results,
@@ -60,7 +59,3 @@ def distill(
         say(f"\nTo use it: --model {name}")
     else:
         say("\nIt does no better than that guess, so do not use it in the language model's place.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(distill)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaxdes.cli.options import AsJson, BaseUrl, ModelName, ScenarioFile, Sets, read_scenario
+from vaxdes.cli.groups import Source
+from vaxdes.cli.options import AsJson
 from vaxdes.cli.output import emit_json, say
 
 if TYPE_CHECKING:
@@ -14,27 +15,19 @@ if TYPE_CHECKING:
 _REPLICATES = "How often each arm is run.  [default: 30 for a comparison, else 1]"
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(estimate)
-
-
 def estimate(
-    scenario: ScenarioFile,
+    source: Source,
     replicates: Annotated[int | None, typer.Option(metavar="N", help=_REPLICATES)] = None,
     arm: Annotated[
         str | None, typer.Option(metavar="NAME", help="Estimate a run of this arm alone.")
     ] = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
-    sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Say how many calls, tokens, dollars and hours a study would take. Nothing is sent."""
     from vaxdes.studies import estimate as studies
 
-    found = studies.estimate(
-        read_scenario(scenario, sets, model, base_url), replicates=replicates, arm=arm
-    )
+    with source.opened() as scenario:
+        found = studies.estimate(scenario, replicates=replicates, arm=arm)
     if as_json:
         named = {
             name: each._asdict()

@@ -1,20 +1,12 @@
-"""`vaxdes helpline`."""
+"""Try a scenario's helpline, and score it."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from vaxdes.cli.options import (
-    AsJson,
-    BaseUrl,
-    CacheFile,
-    ModelName,
-    ResultsFolder,
-    ScenarioFile,
-    Sets,
-    read_scenario,
-)
+from vaxdes.cli.groups import Source
+from vaxdes.cli.options import AsJson, CacheFile, ResultsFolder
 from vaxdes.cli.output import emit_json, say
 from vaxdes.core.errors import VaxdesError
 from vaxdes.core.hints import listing
@@ -25,29 +17,18 @@ Event = Annotated[str | None, typer.Option(metavar="NAME", help="If there are se
 _MOST_LISTED = 20
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(no_args_is_help=True, rich_markup_mode=app.rich_markup_mode)
-    for command in (ask, evaluate, ledger, example):
-        group.command()(command)
-    app.add_typer(group, name="helpline", help="Try a scenario's helpline, and score it.")
-
-
 def ask(
-    scenario: ScenarioFile,
+    source: Source,
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="A caller's message.")],
     arm: Arm = None,
     event: Event = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
     cache: CacheFile = None,
-    sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the reply to one message, its route and its trace."""
     from vaxdes.studies.helpline import ask_helpline
 
-    loaded = read_scenario(scenario, sets, model, base_url)
-    answer = ask_helpline(loaded, question, arm=arm, event=event, cache=cache)
+    answer = ask_helpline(source.read(), question, arm=arm, event=event, cache=cache)
     if as_json:
         emit_json(answer._asdict())
     else:
@@ -70,7 +51,7 @@ def _facts(facts: dict[str, Any]) -> str:
 
 
 def evaluate(
-    scenario: ScenarioFile,
+    source: Source,
     questions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Columns: question, relevant, risk.")
     ] = None,
@@ -79,17 +60,13 @@ def evaluate(
     ] = None,
     arm: Arm = None,
     event: Event = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
     cache: CacheFile = None,
-    sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Score retrieval and risk detection on a file of labelled questions."""
     from vaxdes.studies.helpline import evaluate_helpline
 
-    loaded = read_scenario(scenario, sets, model, base_url)
-    scores = evaluate_helpline(loaded, questions, k=k, arm=arm, event=event, cache=cache)
+    scores = evaluate_helpline(source.read(), questions, k=k, arm=arm, event=event, cache=cache)
     if as_json:
         emit_json(scores._asdict() | {"questions": scores.questions.to_dicts()})
         return
@@ -131,3 +108,6 @@ def example(
     from vaxdes.studies.helpline import helpline_example
 
     say(f"Wrote knowledge/, skills/ and questions.csv in {helpline_example(folder)}")
+
+
+SUBCOMMANDS = (ask, evaluate, ledger, example)

@@ -9,10 +9,6 @@ import typer
 from vaxdes.cli.output import say
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(init)
-
-
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")]) -> None:
     """Write an example scenario."""
     from vaxdes.scenario import starting

@@ -9,10 +9,6 @@ from vaxdes.cli.output import emit_json, say
 from vaxdes.core.errors import VaxdesError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(interview)
-
-
 def interview(
     folder: ResultsFolder,
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="What to ask.")],

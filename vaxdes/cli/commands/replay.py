@@ -5,22 +5,18 @@ from typing import Annotated
 
 import typer
 
-from vaxdes.cli import options as o
+from vaxdes.cli.options import AsJson, Overwrite, ResultsFolder, Workers
 from vaxdes.cli.output import emit_json, say
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(replay)
-
-
 def replay(
-    folder: o.ResultsFolder,
+    folder: ResultsFolder,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Rebuild in this folder, and not in place.")
     ] = None,
-    workers: o.Workers = 1,
-    overwrite: o.Overwrite = False,
-    as_json: o.AsJson = False,
+    workers: Workers = 1,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
     """Rebuild the tables from a folder's own inputs and replies, with no network."""
     from vaxdes import api

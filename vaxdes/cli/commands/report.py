@@ -9,10 +9,6 @@ from vaxdes.cli.options import ResultsFolder
 from vaxdes.cli.output import say
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(report)
-
-
 def report(
     folder: ResultsFolder,
     out: Annotated[

@@ -1,12 +1,6 @@
 """`vaxdes schema`."""
 
-import typer
-
 from vaxdes.cli.output import emit_json
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(schema)
 
 
 def schema() -> None:

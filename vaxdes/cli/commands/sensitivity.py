@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
 from typer import Option
 
-from vaxdes.cli import options
+from vaxdes.cli.groups import Running, Source
+from vaxdes.cli.options import out_folder
 from vaxdes.cli.output import emit_json, say, show
 from vaxdes.cli.ranges import read_spans
 
@@ -16,7 +16,8 @@ _CHARTS = ("indices.svg", "samples.svg")
 
 
 def sensitivity(
-    path: options.ScenarioFile,
+    source: Source,
+    running: Running,
     vary: Annotated[
         list[str] | None,
         Option(metavar="KEY=LOW:HIGH", help="A setting to vary. Repeatable. By default, five."),
@@ -29,40 +30,30 @@ def sensitivity(
         int | None, Option(metavar="N", help="Morris's trajectories (10) or Sobol's samples (64).")
     ] = None,
     replicates: Annotated[int, Option(metavar="N", help="Runs of each arm at each point.")] = 3,
-    out: options.Out = None,
-    sets: options.Sets = None,
-    model: options.ModelName = None,
-    base_url: options.BaseUrl = None,
-    cache: options.CacheFile = None,
-    workers: options.Workers = 1,
-    cluster: options.Cluster = None,
-    overwrite: options.Overwrite = False,
-    as_json: options.AsJson = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Find the settings that the effects depend on, and any that would flip the ranking of arms."""
     from vaxdes.report.chart import save
     from vaxdes.report.evidence_charts import indices_chart, samples_chart
     from vaxdes.studies.sensitivity.analysis import Sensitivity, sensitivity
 
-    scenario = options.read_scenario(path, sets, model, base_url)
-    folder = options.out_folder(out, path, f"-{method}")
-    Sensitivity.require_room(folder, overwrite, _CHARTS)
-    found = sensitivity(
-        scenario,
-        read_spans("--vary", vary),
-        method=method,
-        samples=samples,
-        replicates=replicates,
-        workers=workers,
-        cluster=cluster,
-        cache=cache,
-        progress=not quiet,
-    )
-    found.save(folder, overwrite)
+    folder = out_folder(running.out, source.path, f"-{method}")
+    Sensitivity.require_room(folder, running.overwrite, _CHARTS)
+    with source.opened() as scenario:
+        found = sensitivity(
+            scenario,
+            read_spans("--vary", vary),
+            method=method,
+            samples=samples,
+            replicates=replicates,
+            workers=running.workers,
+            cluster=running.cluster,
+            cache=running.cache,
+            progress=not running.quiet,
+        )
+    found.save(folder, running.overwrite)
     for name, chart in zip(_CHARTS, (indices_chart, samples_chart), strict=True):
         save(chart(found), folder / name)
-    if as_json:
+    if running.as_json:
         emit_json({"ranking": found.ranking, "unclear": found.unclear, **found.records()})
         return
     say(f"Sensitivity of {scenario.outcome.metric}: the baseline's level, and each arm's effect.")
@@ -90,7 +81,3 @@ def _ranking(found: "Sensitivity") -> list[str]:
     if found.flips.is_empty():
         lines.append("No one setting, at either end of its range, changes this order.")
     return lines
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(sensitivity)

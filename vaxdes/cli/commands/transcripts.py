@@ -9,10 +9,6 @@ from vaxdes.cli.options import Overwrite, ResultsFolder
 from vaxdes.cli.output import say, show
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(transcripts)
-
-
 def transcripts(
     folder: ResultsFolder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .xlsx file.")],

@@ -9,10 +9,6 @@ from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, Quiet, Set
 from vaxdes.cli.output import emit_json, say, show
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(validate)
-
-
 def validate(
     path: Annotated[
         Path | None, typer.Argument(metavar="[SCENARIO]", help="Check its model and prompts.")

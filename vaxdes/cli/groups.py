@@ -1,0 +1,106 @@
+"""Options that go together. A command takes each group as one parameter."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from vaxdes.cli.options import (
+    AsJson,
+    BaseUrl,
+    CacheFile,
+    ModelName,
+    Out,
+    Overwrite,
+    Quiet,
+    Sets,
+    Workers,
+    out_folder,
+    read_scenario,
+)
+
+if TYPE_CHECKING:
+    from vaxdes.scenario.scenario import Scenario
+    from vaxdes.studies.session import Options
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer must see it: with each group's fields in the group's place."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(command)
+    def call(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in fields[name]})
+        command(**given)
+
+    flat = [each for name in own for each in fields.get(name, {name: own[name]}).values()]
+    # What is required keeps its order, and a command's own options lead the others in its help.
+    flat.sort(key=lambda each: 0 if each.default is each.empty else 1 if each.name in own else 2)
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in flat}
+    return call
+
+
+@dataclass(frozen=True)
+class Source:
+    """A scenario file, and the command line's changes to it."""
+
+    path: Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file.")]
+    model: ModelName = None
+    base_url: BaseUrl = None
+    sets: Sets = None
+
+    def read(self) -> "Scenario":
+        return read_scenario(self.path, self.sets, self.model, self.base_url)
+
+    @contextmanager
+    def opened(self) -> Iterator["Scenario"]:
+        """The scenario. A fault in it that only its use brings out is given its line."""
+        scenario = self.read()
+        from vaxdes.studies.preview import locating
+
+        with locating(scenario, self.path, self.sets):
+            yield scenario
+
+
+@dataclass(frozen=True)
+class Running:
+    """Where a command's runs are made and kept, and what it prints."""
+
+    out: Out = None
+    cache: CacheFile = None
+    workers: Workers = 1
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of workers.")
+    ] = None
+    overwrite: Overwrite = False
+    as_json: AsJson = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class LoggedRunning(Running):
+    """The same for a study with a results folder, whose calls can be logged."""
+
+    log: Annotated[bool, Option("--log", help="Log the gateway's work to standard error.")] = False
+    log_json: Annotated[bool, Option("--log-json", help="The same, as a JSON object per line.")] = (
+        False
+    )
+
+    def start(self, source: Source, suffix: str = "") -> "Options":
+        """Turn on any logs, which take the place of progress, and give the study's options."""
+        from vaxdes.api import options_for
+        from vaxdes.gateway.logs import show_logs
+
+        if logged := self.log or self.log_json:
+            show_logs(json=self.log_json)
+        folder, progress = out_folder(self.out, source.path, suffix), not (self.quiet or logged)
+        return options_for(folder, self.cache, self.workers, self.cluster, self.overwrite, progress)
