@@ -11,8 +11,8 @@ import polars as pl
 
 from benchmarks.workload import show
 from vaxdes.results.intervals import paired
-from vaxdes.scenario.loading import load
-from vaxdes.scenario.overrides import override, resolve_arm
+from vaxdes.scenario.arms import resolve_arm
+from vaxdes.scenario.loading import load, override
 from vaxdes.studies.batch import evaluate
 
 _SCENARIO = Path(__file__).parents[1] / "scenarios" / "platform.yaml"

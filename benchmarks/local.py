@@ -17,7 +17,7 @@ from vaxdes.engine.run import simulate
 from vaxdes.gateway import local
 from vaxdes.gateway.gateway import Gateway
 from vaxdes.results.log import Log
-from vaxdes.scenario.overrides import override
+from vaxdes.scenario.loading import override
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.society import build_society
 from vaxdes.thinking.thinker import endpoints, thinker_for

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import vaxdes
 from benchmarks.standin import in_process, meter
 from benchmarks.workload import rumor, show, trial
-from vaxdes.scenario.overrides import override
+from vaxdes.scenario.loading import override
 
 _SCENARIOS = Path(__file__).parents[1] / "scenarios"
 _MODES = {"whole_conversations": True, "reuse": True, "hybrid": {}}

@@ -14,7 +14,7 @@ from benchmarks.workload import Trial, rumor, show, trial
 from vaxdes.channels import channels_for
 from vaxdes.core.luck import Luck
 from vaxdes.engine.diary import slots
-from vaxdes.scenario.overrides import override
+from vaxdes.scenario.loading import override
 from vaxdes.scenario.scenario import Scenario
 
 _CASES = (  # feed, people, concurrency, median latency

@@ -35,11 +35,11 @@ from .scenario.events import Prebunk as Prebunk
 from .scenario.events import Rumor as Rumor
 from .scenario.helpline import Helpline as Helpline
 from .scenario.loading import load as load
+from .scenario.loading import override as override
 from .scenario.loading import schema as schema
 from .scenario.model import Hybrid as Hybrid
 from .scenario.model import Model as Model
 from .scenario.network import Network as Network
-from .scenario.overrides import override as override
 from .scenario.population import Population as Population
 from .scenario.rules import Rules as Rules
 from .scenario.scenario import Arm as Arm

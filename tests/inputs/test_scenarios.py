@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import vaxdes
 from vaxdes import InputError, load, override
 from vaxdes.cli import main
-from vaxdes.scenario.overrides import parse_setting, resolve_arm, written
+from vaxdes.scenario.arms import resolve_arm
+from vaxdes.scenario.overrides import parse_setting, written
 from vaxdes.scenario.references import load_function
 from vaxdes.scenario.storing import fingerprint, restore, store
 

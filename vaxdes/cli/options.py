@@ -41,8 +41,8 @@ def read_scenario(
     path: Path, sets: list[str] | None = None, model: str | None = None, base_url: str | None = None
 ) -> "Scenario":
     """The scenario in a file, with the command line's changes."""
-    from vaxdes.scenario.loading import load
-    from vaxdes.scenario.overrides import override, parse_setting
+    from vaxdes.scenario.loading import load, override
+    from vaxdes.scenario.overrides import parse_setting
 
     changes: dict[str, Any] = dict(map(parse_setting, sets or ()))
     given = {"model.name": model, "model.base_url": base_url}

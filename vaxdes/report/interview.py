@@ -17,9 +17,11 @@ from vaxdes.core.luck import Draws, Floats, Ints, Luck, key_of
 from vaxdes.gateway.calls import Reply
 from vaxdes.report.opinions import STANCES, opinions_on, stance_of
 from vaxdes.results.results import Results
+from vaxdes.scenario.arms import resolve_arm
 from vaxdes.scenario.audience import Filters
+from vaxdes.scenario.loading import override
 from vaxdes.scenario.model import Model
-from vaxdes.scenario.overrides import override, resolve_arm, written
+from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import MAX_TEXT
 from vaxdes.society.mind import Note

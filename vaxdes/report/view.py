@@ -9,7 +9,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.report.privacy import SMALL_CELL
 from vaxdes.report.words import Unit, count, number, unit_of
 from vaxdes.results.results import Results
-from vaxdes.scenario.overrides import resolve_arm
+from vaxdes.scenario.arms import resolve_arm
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import BASELINE
 from vaxdes.studies.checkup.verdicts import verdict_for

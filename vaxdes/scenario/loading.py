@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from vaxdes.core.errors import InputError
+from vaxdes.scenario.arms import checked, late_events
 from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
 from vaxdes.scenario.faults import Fault, SettingsError, validated
-from vaxdes.scenario.overrides import anchored, changed, checked, late_events, setter
+from vaxdes.scenario.inputs import anchored
+from vaxdes.scenario.overrides import changed, setter
 from vaxdes.scenario.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -67,6 +69,11 @@ def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenar
         if late := list(late_events(whole)):
             raise SettingsError(late)
     return loaded
+
+
+def override(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    """A copy with settings changed by dotted key. Events go by name: `events.fertility.reach`."""
+    return checked(changed(scenario, changes, Path()))
 
 
 def schema() -> dict[str, Any]:

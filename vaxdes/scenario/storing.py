@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from vaxdes.core.errors import InputError
+from vaxdes.scenario.inputs import anchored, is_input
 from vaxdes.scenario.loading import from_data
-from vaxdes.scenario.overrides import anchored, is_input, written
+from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.tables import Frame
 

@@ -15,9 +15,9 @@ from vaxdes.results.manifest import Design, Manifest
 from vaxdes.results.outcomes import outcome_day, require_metric
 from vaxdes.results.results import Results
 from vaxdes.results.store import Store, label, stack
+from vaxdes.scenario.arms import arm_names, checked, resolve_arm
 from vaxdes.scenario.events import AudienceEvent
 from vaxdes.scenario.model import Model
-from vaxdes.scenario.overrides import arm_names, checked, resolve_arm
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.design import model_label, parts, varied
 from vaxdes.studies.estimate import check_batch_jobs

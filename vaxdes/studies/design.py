@@ -8,8 +8,9 @@ from typing import Any
 
 from vaxdes.core.endpoint import OPERATIONAL, Endpoint
 from vaxdes.core.errors import InputError
+from vaxdes.scenario.loading import override
 from vaxdes.scenario.model import Model
-from vaxdes.scenario.overrides import override, written
+from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import portable
 from vaxdes.scenario.study import Variant

@@ -16,8 +16,8 @@ from vaxdes.gateway.dry import DryGateway
 from vaxdes.gateway.live import slots
 from vaxdes.gateway.prices import Tariff, price_of
 from vaxdes.results.intervals import require_replicates
+from vaxdes.scenario.arms import arm_names, checked, resolve_arm
 from vaxdes.scenario.loading import load
-from vaxdes.scenario.overrides import arm_names, checked, resolve_arm
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.design import model_label, varied, with_model
 from vaxdes.studies.loop import block

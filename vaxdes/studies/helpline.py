@@ -25,9 +25,9 @@ from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Luck, key_of
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_xlsx
+from vaxdes.scenario.arms import arm_names, resolve_arm
 from vaxdes.scenario.helpline import Helpline
 from vaxdes.scenario.loading import load
-from vaxdes.scenario.overrides import arm_names, resolve_arm
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import MAX_TEXT
 from vaxdes.studies.loop import block

@@ -17,13 +17,14 @@ from vaxdes.engine.audiences import audience_of, how_many
 from vaxdes.results.effects import metric_names
 from vaxdes.results.groups import stances, subgroups
 from vaxdes.results.outcomes import require_metric
+from vaxdes.scenario.arms import arm_names, blaming, checked, resolve_arm
 from vaxdes.scenario.consistency import late_notes
 from vaxdes.scenario.events import AudienceEvent, BaseEvent
 from vaxdes.scenario.faults import MODEL_FILE, SettingsError, about
 from vaxdes.scenario.helpline import Helpline
+from vaxdes.scenario.inputs import inputs_of
 from vaxdes.scenario.loading import load, located_in
 from vaxdes.scenario.model import Model
-from vaxdes.scenario.overrides import arm_names, blaming, checked, inputs_of, resolve_arm
 from vaxdes.scenario.references import load_function
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import fingerprint

@@ -11,8 +11,10 @@ import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Floats
+from vaxdes.scenario.arms import resolve_arm
 from vaxdes.scenario.calibration import MAX_KEYS
-from vaxdes.scenario.overrides import override, resolve_arm, value_at
+from vaxdes.scenario.loading import override
+from vaxdes.scenario.overrides import value_at
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.batch import Runner, runner_for
 from vaxdes.studies.progress import showing

@@ -18,7 +18,9 @@ from vaxdes.results.manifest import Design, Manifest
 from vaxdes.results.outcomes import outcome_day
 from vaxdes.results.results import Results
 from vaxdes.results.store import Store, label, stack
-from vaxdes.scenario.overrides import arm_names, checked, override, parse_setting
+from vaxdes.scenario.arms import arm_names, checked
+from vaxdes.scenario.loading import override
+from vaxdes.scenario.overrides import parse_setting
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import BASELINE
 from vaxdes.studies.compare import Gathering, rehearse, resolved

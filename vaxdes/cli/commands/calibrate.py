@@ -42,7 +42,7 @@ def calibrate(
     """Fit settings to a survey series or an experiment, and write a scenario that can be run."""
     from vaxdes.report.chart import save
     from vaxdes.report.evidence_charts import fit_chart
-    from vaxdes.scenario.overrides import override
+    from vaxdes.scenario.loading import override
     from vaxdes.studies.calibrate.fit import Calibrated, calibrate
 
     given = {

@@ -28,7 +28,8 @@ def validate(
     quiet: Quiet = False,
 ) -> None:
     """Check how a model behaves on clear cases, before you rely on it."""
-    from vaxdes.scenario.overrides import override, parse_setting
+    from vaxdes.scenario.loading import override
+    from vaxdes.scenario.overrides import parse_setting
     from vaxdes.scenario.scenario import Scenario
     from vaxdes.studies.checkup.validate import validate as check
 

@@ -12,8 +12,9 @@ from vaxdes.report.sections import Content
 from vaxdes.report.view import View
 from vaxdes.report.words import MINUS, count
 from vaxdes.scenario.faults import MODEL_FILE
+from vaxdes.scenario.inputs import is_input
 from vaxdes.scenario.network import GENERATOR_KEYS
-from vaxdes.scenario.overrides import is_input, value_at
+from vaxdes.scenario.overrides import value_at
 from vaxdes.thinking.thinker import endpoints
 
 TITLE, ORDER, TABLES = "Assumptions", 90, ()

@@ -9,8 +9,8 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Floats, Ints
 from vaxdes.results.intervals import mean
 from vaxdes.results.tallies import ratio
+from vaxdes.scenario.arms import arm_names
 from vaxdes.scenario.cells import Table
-from vaxdes.scenario.overrides import arm_names
 from vaxdes.scenario.population import MAX_PEOPLE
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.calibrate.observed import Observed, Split, arms_in, column_of, rows_wanted

@@ -13,8 +13,7 @@ from ruamel.yaml import YAML
 from vaxdes.core.errors import InputError, import_extra
 from vaxdes.core.luck import Floats
 from vaxdes.scenario.calibration import RAW, Fitted
-from vaxdes.scenario.loading import FORMAT_VERSION, load
-from vaxdes.scenario.overrides import override
+from vaxdes.scenario.loading import FORMAT_VERSION, load, override
 from vaxdes.scenario.reading import read_table
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import store

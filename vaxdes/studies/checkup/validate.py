@@ -18,7 +18,7 @@ from vaxdes.core.futures import start
 from vaxdes.core.hints import suggest
 from vaxdes.core.luck import Luck
 from vaxdes.results.log import Log
-from vaxdes.scenario.overrides import override
+from vaxdes.scenario.loading import override
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.batch import user_cache
 from vaxdes.studies.checkup.checks import CHECKS, VERDICTS, Answer, Row, score

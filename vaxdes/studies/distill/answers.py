@@ -6,7 +6,7 @@ import polars as pl
 from vaxdes.core.errors import InputError, import_extra
 from vaxdes.core.luck import Floats
 from vaxdes.results.results import Results
-from vaxdes.scenario.overrides import resolve_arm
+from vaxdes.scenario.arms import resolve_arm
 from vaxdes.society.story import stories_of
 from vaxdes.thinking.distilled import (
     FORMAT_VERSION,

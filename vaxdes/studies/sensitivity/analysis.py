@@ -11,8 +11,9 @@ from vaxdes.core.errors import InputError, import_extra
 from vaxdes.core.hints import suggest
 from vaxdes.core.luck import Floats
 from vaxdes.results.intervals import MIN_CHANGES
+from vaxdes.scenario.arms import arm_names
 from vaxdes.scenario.loading import load
-from vaxdes.scenario.overrides import arm_names, value_at
+from vaxdes.scenario.overrides import value_at
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.findings import Findings
 from vaxdes.studies.sensitivity.flips import Flips
