@@ -1,5 +1,6 @@
 import pytest
 
+import vaxdes
 from vaxdes.cli import main
 
 SCENARIO = """\
@@ -31,3 +32,28 @@ def test_a_fault_that_a_run_meets_is_given_its_line(write, capsys, command):
     write("seen.csv", "day,support_rate\n0,0.3\n1,0.3\n2,0.3\n3,0.3\n")
     assert main([*command.split(), "s.yaml"]) == 2
     assert "s.yaml, line 4: events.scare.audience.where: " in capsys.readouterr().err
+
+
+def test_a_missing_model_file_is_blamed_on_the_option(write, capsys):
+    write("s.yaml", SCENARIO % "day: 1")
+    assert main(["check", "s.yaml", "--model", "local/gone.gguf"]) == 2
+    assert capsys.readouterr().err.startswith("Error: --set model.name: there is no file")
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        (["--model", "openai/a"], {"base_url", "identity"}),
+        (["--model", "openai/b"], {"base_url"}),
+        (["--model", "rules"], set()),
+        (["--model", "rules", "--set", "model.identity=new"], {"identity"}),
+        (["--model", "rules", "--set", "model={identity: new}"], {"identity"}),
+    ],
+)
+def test_another_model_keeps_only_what_is_meant_for_it(write, server, options, kept):
+    """The file is sound only with the longer run."""
+    model = f"model: {{name: openai/a, base_url: '{server.base_url}', identity: mine}}"
+    write("s.yaml", SCENARIO % "day: 4, reach: 0" + model)
+    assert main(["run", "s.yaml", "--out", "out", "--set", "days=5", *options]) == 0
+    used = vaxdes.open("out").scenario.model
+    assert used.model_dump(include={"base_url", "identity"}, exclude_none=True).keys() == kept

@@ -21,12 +21,14 @@ from vaxdes.cli.options import (
     Sets,
     Workers,
     out_folder,
-    read_scenario,
 )
 
 if TYPE_CHECKING:
     from vaxdes.scenario.scenario import Scenario
     from vaxdes.studies.session import Options
+
+# These belong to one model, and must not follow `--model` to another.
+_OF_ONE_MODEL = {"base_url", "api_key_env", "api_version", "identity", "price"}
 
 
 def flattened(command: Callable[..., None]) -> Callable[..., None]:
@@ -58,8 +60,30 @@ class Source:
     base_url: BaseUrl = None
     sets: Sets = None
 
+    def changes(self) -> dict[str, Any]:
+        from vaxdes.scenario.overrides import parse_setting
+
+        named = {"model.name": self.model, "model.base_url": self.base_url}
+        given = {key: value for key, value in named.items() if value is not None}
+        return dict(map(parse_setting, self.sets or ())) | given
+
     def read(self) -> "Scenario":
-        return read_scenario(self.path, self.sets, self.model, self.base_url)
+        from vaxdes.scenario.loading import load, override
+        from vaxdes.scenario.overrides import leaves_of, setter
+
+        changes = self.changes()
+        scenario = load(self.path, changes)
+        asked = dict(leaves_of(scenario, changes))
+        stale = _OF_ONE_MODEL & scenario.model.model_fields_set
+        stale = {key for key in stale if not setter(f"model.{key}", asked)}
+        if not (self.model and stale):
+            return scenario
+        del asked["model.name"]
+        if (before := load(self.path, asked).model.name) == self.model:
+            return scenario
+        if before.partition("/")[0] == self.model.partition("/")[0]:
+            stale &= {"identity", "price"}  # another model on the same server
+        return override(scenario, {f"model.{key}": None for key in stale})
 
     @contextmanager
     def opened(self) -> Iterator["Scenario"]:
@@ -67,7 +91,7 @@ class Source:
         scenario = self.read()
         from vaxdes.studies.preview import locating
 
-        with locating(scenario, self.path, self.sets):
+        with locating(scenario, self.path, list(self.changes())):
             yield scenario
 
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, Quiet, Sets, read_scenario
+from vaxdes.cli.groups import Source
+from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, Quiet, Sets
 from vaxdes.cli.output import emit_json, say, show
 
 
@@ -34,7 +35,7 @@ def validate(
     from vaxdes.studies.checkup.validate import validate as check
 
     if path:
-        scenario = read_scenario(path, sets, model, base_url)
+        scenario = Source(path, model, base_url, sets).read()
     elif model:
         changes = dict(map(parse_setting, sets or ()))
         scenario = override(Scenario(events=[]), changes | {"model.name": model})
