@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from vaxdes.core.paths import File, user_path
 from vaxdes.results.manifest import REPORT
 from vaxdes.results.results import Results
 from vaxdes.scenario.loading import load
@@ -22,8 +22,6 @@ from vaxdes.studies.sweep import Axes, points_of, sweep_points
 if TYPE_CHECKING:
     import altair
 
-File = str | PathLike[str]
-
 
 class Study(Results):
     """Results, and what can be made of them with no further run."""
@@ -32,7 +30,7 @@ class Study(Results):
         """Write the briefing as one HTML file."""
         from vaxdes.report.page import write_report
 
-        return write_report(self, Path(path))
+        return write_report(self, user_path(path))
 
     def charts(self) -> "Mapping[str, altair.TopLevelMixin]":
         """The report's charts, by name."""
@@ -52,13 +50,13 @@ class Study(Results):
         """Write the named charts, or all, as `svg` or `png`."""
         from vaxdes.report.gallery import save_charts
 
-        return save_charts(self, folder, format, names)
+        return save_charts(self, user_path(folder), format, names)
 
     def export(self, path: File, **options: Any) -> list[Path]:
         """Write CSV or xlsx. The options are `format`, `respondents`, `tables` and `overwrite`."""
         from vaxdes.report.export import export
 
-        return export(self, path, **options)
+        return export(self, user_path(path), **options)
 
     def interview(self, question: str, **options: Any) -> pl.DataFrame:
         """Ask people a question. Choose them by `person` or `where`, and `day` and `arm`."""
@@ -91,7 +89,7 @@ def options_for(
         if results.folder and results.manifest.command != "sweep":
             _study(results).report(results.folder / REPORT)
 
-    folder, shared = (None if path is None else Path(path).expanduser() for path in (out, cache))
+    folder, shared = (None if path is None else user_path(path) for path in (out, cache))
     return Options(folder, shared, workers, cluster, overwrite, progress, publish=publish)
 
 
@@ -108,7 +106,7 @@ def _finished(results: Results) -> Study:
 
 def open(folder: File) -> Study:
     """The study in a results folder."""
-    return Study.open(folder)
+    return Study.open(user_path(folder))
 
 
 def run(
@@ -188,4 +186,4 @@ def replay(
     back, and different ones are replaced only with `overwrite`.
     """
     options = options_for(out, None, workers, None, overwrite, progress)
-    return replay_folder(Path(folder).absolute(), options)
+    return replay_folder(user_path(folder).absolute(), options)

@@ -316,3 +316,25 @@ def test_a_list_past_the_limit_is_refused_before_it_is_parsed(write):
 def test_true_is_no_number_in_python_either(keys):
     with pytest.raises(ValueError, match="valid number"):
         vaxdes.Scenario(events=[], **keys)
+
+
+def test_a_tilde_is_the_home_folder_wherever_a_study_is_kept(base, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    vaxdes.run(override(base, {"population.size": 9}), "~/study")
+    study = vaxdes.open("~/study")
+    assert not vaxdes.replay("~/study").different
+    files = [
+        study.report("~/page.html"),
+        *study.export("~/tables.xlsx"),
+        *study.save_charts("~", names=["mean_opinion"]),
+    ]
+    assert {file.parent for file in files} == {tmp_path / "home"}
+
+
+def test_the_home_of_an_unknown_user_is_a_missing_file(base):
+    with pytest.raises(InputError, match="Cannot read"):
+        load("~no-such-user/s.yaml")
+    with pytest.raises(InputError, match="there is no file"):
+        vaxdes.check(override(base, {"model.name": "local/~no-such-user/m.gguf"}))

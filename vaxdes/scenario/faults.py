@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
+from vaxdes.core.paths import user_path
 from vaxdes.scenario.documents import join, step_to
 
 Block = TypeVar("Block", bound=BaseModel)
@@ -89,7 +90,7 @@ def _anchor_models(data: Any, folder: Path, key: str = "") -> Any:
         return {name: _anchor_models(each, folder, str(name)) for name, each in data.items()}
     if key.endswith("name") and isinstance(data, str) and MODEL_FILE.fullmatch(data):
         kind, _, path = data.partition("/")
-        return f"{kind}/{(folder / Path(path).expanduser()).absolute()}"
+        return f"{kind}/{(folder / user_path(path)).absolute()}"
     return data
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaxdes.core.errors import InputError
+from vaxdes.core.paths import user_path
 from vaxdes.scenario.arms import checked, late_events
 from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
 from vaxdes.scenario.faults import Fault, SettingsError, validated
@@ -39,7 +40,7 @@ def _read(path: Path) -> Document:
 
 def located_in(path: str | Path, overridden: Collection[str] = ()) -> AbstractContextManager[None]:
     """Give faults that are found later, against files or people, their lines in a scenario."""
-    return _located(_read(Path(path).expanduser()), overridden)
+    return _located(_read(user_path(path)), overridden)
 
 
 def from_data(data: Any, folder: Path) -> Scenario:
@@ -58,7 +59,7 @@ def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenar
 
     Paths in the file are relative to it, and those in `overrides` to the working folder.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     document = _read(path)
     with _located(document):
         scenario = from_data(document.data, path.parent)

@@ -4,7 +4,6 @@ The loader validates with `context={"folder": ...}`, the folder of the scenario 
 """
 
 import importlib
-import os
 import runpy
 from collections.abc import Callable
 from functools import lru_cache
@@ -14,11 +13,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, PlainSerializer, ValidationInfo, WithJsonSchema
 
 from vaxdes.core.errors import InputError
+from vaxdes.core.paths import user_path
 
 
 def _anchor(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises)
+    return (folder / user_path(path)).absolute()
 
 
 def _anchor_function(function: Any, info: ValidationInfo) -> Any:

@@ -4,11 +4,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from vaxdes.core.errors import InputError
+from vaxdes.core.paths import user_path
 
 
 def init(folder: str | Path) -> Path:
     """Write an example as scenario.yaml in `folder`, and return its path. Never overwrites."""
-    path = Path(folder).expanduser() / "scenario.yaml"
+    path = user_path(folder) / "scenario.yaml"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
