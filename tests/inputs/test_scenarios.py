@@ -14,7 +14,7 @@ import vaxdes
 from vaxdes import InputError, load, override
 from vaxdes.cli import main
 from vaxdes.scenario.arms import resolve_arm
-from vaxdes.scenario.overrides import parse_setting, written
+from vaxdes.scenario.overrides import parse_setting, value_at, written
 from vaxdes.scenario.references import load_function
 from vaxdes.scenario.storing import fingerprint, restore, store
 
@@ -338,3 +338,26 @@ def test_the_home_of_an_unknown_user_is_a_missing_file(base):
         load("~no-such-user/s.yaml")
     with pytest.raises(InputError, match="there is no file"):
         vaxdes.check(override(base, {"model.name": "local/~no-such-user/m.gguf"}))
+
+
+def test_only_a_models_name_is_taken_for_a_models_file(write, tmp_path):
+    title = "distilled/raw compared"
+    text = BASE.replace("scare", title) + f"name: {title}\ntopic: {title}\npopulation: {{size: 9}}"
+    path = write("s.yaml", text)
+    assert vaxdes.check(path).timeline["event"].to_list() == [title]
+    assert vaxdes.run(path, tmp_path / "out").scenario.name == title
+
+
+@pytest.mark.parametrize(
+    ("more", "key"),
+    [
+        ("model: {reflection: {name: %s}}", "model.reflection.name"),
+        ("vary: {v: {model: {name: %s}}}", "vary.v.model.name"),
+        ("vary: {v: {set: {model.name: %s}}}", "vary.v.set.model.name"),
+    ],
+)
+def test_a_distilled_model_is_stored_wherever_it_is_named(write, tmp_path, more, key):
+    write("fit.json", "{}")
+    stored = store(load(write("s.yaml", BASE + more % "distilled/fit.json")), tmp_path / "out")
+    assert (tmp_path / "out" / value_at(stored, key).removeprefix("distilled/")).read_text() == "{}"
+    assert value_at(stored, key).startswith("distilled/inputs/")

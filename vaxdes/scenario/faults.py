@@ -19,6 +19,7 @@ Block = TypeVar("Block", bound=BaseModel)
 Schema = dict[str, Any]
 
 MODEL_FILE = re.compile(r"local/.+\.(?i:gguf)|distilled/.+")
+_MODEL_NAME = re.compile(r"(.+\.)?model\.(\w+\.)?name")
 _MOST_SHOWN = 10
 _BOUNDS = {
     "minimum": "at least",
@@ -85,10 +86,17 @@ def _schema(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()
 
 
+def is_model_file(key: str, value: Any) -> bool:
+    """Whether a setting is the name of a model, and one that ends in a path."""
+    return isinstance(value, str) and bool(
+        MODEL_FILE.fullmatch(value) and _MODEL_NAME.fullmatch(key)
+    )
+
+
 def _anchor_models(data: Any, folder: Path, key: str = "") -> Any:
     if isinstance(data, dict):
-        return {name: _anchor_models(each, folder, str(name)) for name, each in data.items()}
-    if key.endswith("name") and isinstance(data, str) and MODEL_FILE.fullmatch(data):
+        return {name: _anchor_models(each, folder, join(key, name)) for name, each in data.items()}
+    if is_model_file(key, data):
         kind, _, path = data.partition("/")
         return f"{kind}/{(folder / user_path(path)).absolute()}"
     return data

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from vaxdes.scenario.arms import before_set
 from vaxdes.scenario.documents import join
-from vaxdes.scenario.faults import MODEL_FILE, SettingsError
+from vaxdes.scenario.faults import SettingsError, is_model_file
 from vaxdes.scenario.overrides import changed, children, leaves_of, value_at, written
 from vaxdes.scenario.scenario import Arm, Scenario
 from vaxdes.scenario.study import Variant
@@ -25,7 +25,7 @@ def is_input(value: Any) -> bool:
 
 def inputs_of(settings: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     """The dotted key and value of each file, frame and function, and each model that is a file."""
-    if is_input(settings) or (isinstance(settings, str) and MODEL_FILE.fullmatch(settings)):
+    if is_input(settings) or is_model_file(key, settings):
         yield key, settings
     for step, child in children(settings).items():
         yield from inputs_of(child, join(key, step))
@@ -37,7 +37,7 @@ def _anchor_set(block: Changes, before: Scenario, folder: Path) -> Changes:
     except SettingsError:
         return block  # an override may yet mend it, or else `checked` reports it
     leaves = dict(leaves_of(before, block.set))
-    inputs = {key: value for key in leaves if any(inputs_of(value := value_at(after, key)))}
+    inputs = {key: value for key in leaves if any(inputs_of(value := value_at(after, key), key))}
     return block.model_copy(update={"set": leaves | written(inputs)}) if inputs else block
 
 

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from vaxdes.core.errors import InputError
+from vaxdes.scenario.documents import join
+from vaxdes.scenario.faults import is_model_file
 from vaxdes.scenario.inputs import anchored, is_input
 from vaxdes.scenario.loading import from_data
 from vaxdes.scenario.overrides import written
@@ -80,10 +82,10 @@ def _gathered(scenario: Scenario) -> tuple[dict[str, Any], list[_Input]]:
 
     def swap(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
-            return {name: swap(each, str(name)) for name, each in value.items()}
+            return {name: swap(each, join(key, name)) for name, each in value.items()}
         if isinstance(value, list):
-            return [swap(each) for each in value]
-        if key.endswith("name") and isinstance(value, str) and value.startswith("distilled/"):
+            return [swap(each, key) for each in value]
+        if is_model_file(key, value) and value.startswith("distilled/"):
             return f"distilled/{swap(Path(value.removeprefix('distilled/')))}"
         if not is_input(value):
             return value
