@@ -57,3 +57,16 @@ def test_another_model_keeps_only_what_is_meant_for_it(write, server, options, k
     assert main(["run", "s.yaml", "--out", "out", "--set", "days=5", *options]) == 0
     used = vaxdes.open("out").scenario.model
     assert used.model_dump(include={"base_url", "identity"}, exclude_none=True).keys() == kept
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        (["age"], "Write it like --where region=north."),
+        (["age={min: 60"], "--where age, line 1: not valid YAML"),
+        (["age=30", "age=40"], "--where is given twice for age."),
+    ],
+)
+def test_a_faulty_group_to_interview_names_its_option(capsys, where, message):
+    assert main(["interview", "out", "Why?", *(f"--where={each}" for each in where)]) == 2
+    assert message in capsys.readouterr().err

@@ -44,9 +44,11 @@ class Endpoint(Settings):
     `ollama/NAME`."""
     base_url: str | None = None
     """The server's address, if it is not the provider's own."""
-    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    api_key_env: str | None = Field(
+        None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", examples=["MY_SERVER_KEY"]
+    )
     """The environment variable that holds this server's key, if it is not the provider's own."""
-    api_version: str | None = Field(None, pattern=r"^[\w.-]+$")
+    api_version: str | None = Field(None, pattern=r"^[\w.-]+$", examples=["2024-10-21"])
     """Azure's `api-version`, which selects its classic paths, or Anthropic's version header."""
     identity: str | None = None
     """Stands for the name and the address in the cache, so that replies survive a change of URL."""

@@ -39,6 +39,13 @@ _WANTED = {
     "dict": "a block of keys",
     "model": "a block of keys",
 }
+_CAUSES = {
+    "missing": "this key is required.",
+    "string_too_long": "is longer than the limit of {max_length:,} characters.",
+    "string_too_short": "cannot be empty.",
+    "too_long": "has more entries than the limit of {max_length:,}.",
+    "callable_type": "should name a function, as FILE.py:NAME or MODULE:NAME.",
+}
 
 
 class Fault(NamedTuple):
@@ -111,7 +118,8 @@ def _options(schema: Schema, root: Schema, value: Any) -> list[Schema]:
         found = tags["mapping"].get(str(tag))
         return _options({"$ref": found}, root, value) if found else [{"tags": [*tags["mapping"]]}]
     if "anyOf" in schema:
-        return [each for option in schema["anyOf"] for each in _options(option, root, value)]
+        inner = [each for option in schema["anyOf"] for each in _options(option, root, value)]
+        return [*inner, schema]  # which holds what is said of them all
     return [schema]
 
 
@@ -179,8 +187,12 @@ def _cause(error: ErrorDetails, schema: Schema, around: Schema, root: Schema) ->
     context: Mapping[str, Any] = error.get("ctx", {})
     if kind == "extra_forbidden":
         return _unknown_key(error, around, root)
-    if kind == "missing":
-        return "this key is required."
+    if (
+        kind in ("missing", "too_long")
+        and "prefixItems" in schema
+        and isinstance(value, list | tuple)
+    ):
+        return f"should be a list of {len(schema['prefixItems'])} values, not {len(value)}."
     if kind == "union_tag_not_found":
         return f"needs a kind. {suggest('', schema.get('tags', []))}"
     if kind == "union_tag_invalid":
@@ -192,10 +204,10 @@ def _cause(error: ErrorDetails, schema: Schema, around: Schema, root: Schema) ->
         bounds = [f"{word} {schema[b]:,.10g}" for b, word in _BOUNDS.items() if b in schema]
         if bounds:
             return f"should be {' and '.join(bounds)}, not {_shown(value)}."
-    if kind == "string_too_long":
-        return f"is longer than the limit of {context['max_length']:,} characters."
-    if kind == "string_too_short":
-        return "cannot be empty."
+    if kind == "string_pattern_mismatch" and "examples" in schema:
+        return f"should be written like {schema['examples'][0]}."  # the value may be a secret
+    if kind in _CAUSES:
+        return _CAUSES[kind].format_map(context)
     if _is_about_type(error):
         return _wrong_type(kind.partition("_")[0], value, schema)
     cause = str(context.get("error", error["msg"])).removeprefix("Input ")

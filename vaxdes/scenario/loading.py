@@ -48,7 +48,9 @@ def from_data(data: Any, folder: Path) -> Scenario:
     if not isinstance(data, dict):
         raise SettingsError([Fault("", "a scenario is a block of keys, such as days and events.")])
     if (version := data.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        cause = f"this vaxdes reads version {FORMAT_VERSION}. Upgrade it to read {version}."
+        later = isinstance(version, int) and version > FORMAT_VERSION
+        fix = f"Upgrade it to read {version}." if later else "Write that number, with no quotes."
+        cause = f"this vaxdes reads version {FORMAT_VERSION}. {fix}"
         raise SettingsError([Fault("format_version", cause)])
     keys = {key: value for key, value in data.items() if key != "format_version"}
     return anchored(validated(Scenario, keys, folder), folder)

@@ -36,14 +36,19 @@ def written(value: Any) -> Any:
     return [written(each) for each in value] if isinstance(value, list | tuple) else value
 
 
+def parse_value(text: str, option: str) -> Any:
+    """What an option was given: a number, true, false, null, YAML in brackets, or text."""
+    if re.fullmatch(r"(?s)[\[{\"'].*|[-+]?[\w.][-+\w.]*", text):
+        return Document(text, option).data
+    return text
+
+
 def parse_setting(setting: str) -> tuple[str, Any]:
-    """Split `KEY=VALUE`. The value is a number, true, false, null, YAML in brackets, or text."""
+    """Read the `KEY=VALUE` of `--set`."""
     key, equals, value = (part.strip() for part in setting.partition("="))
     if not key or not equals:
         raise InputError(f"Write --set {setting} as KEY=VALUE, such as days=60.")
-    if re.fullmatch(r"(?s)[\[{\"'].*|[-+]?[\w.][-+\w.]*", value):
-        return key, Document(value, f"--set {key}").data
-    return key, value
+    return key, parse_value(value, f"--set {key}")
 
 
 def children(value: Any) -> dict[str, Any]:

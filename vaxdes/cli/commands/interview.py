@@ -6,6 +6,7 @@ import typer
 
 from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, ResultsFolder
 from vaxdes.cli.output import emit_json, say
+from vaxdes.cli.ranges import read_pairs
 from vaxdes.core.errors import VaxdesError
 
 
@@ -33,16 +34,16 @@ def interview(
     """Ask simulated people a question, as they were on a day. The results stay as they are."""
     from vaxdes.report.interview import interview as ask
     from vaxdes.results.results import Results
-    from vaxdes.scenario.overrides import parse_setting
+    from vaxdes.scenario.overrides import parse_value
 
-    if unclear := [each for each in where or () if "=" not in each]:
-        raise typer.BadParameter(f"Write --where {unclear[0]} as COLUMN=VALUE.")
+    pairs = read_pairs("--where", where, "region=north")
+    filters = {name: parse_value(text, f"--where {name}") for name, text in pairs.items()}
     answers = ask(
         Results.open(folder),
         question,
         day=day,
         person=person or None,
-        where=dict(map(parse_setting, where)) if where else None,
+        where=filters or None,
         arm=arm,
         replicate=replicate,
         limit=limit,
