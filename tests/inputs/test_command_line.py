@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 import vaxdes
@@ -70,3 +72,10 @@ def test_another_model_keeps_only_what_is_meant_for_it(write, server, options, k
 def test_a_faulty_group_to_interview_names_its_option(capsys, where, message):
     assert main(["interview", "out", "Why?", *(f"--where={each}" for each in where)]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_console_shows_what_it_can_and_no_terminal_code(write, monkeypatch):
+    write("s.yaml", SCENARIO % "day: 1" + r'name: "\u22125 \u75ab \e[2J"')
+    monkeypatch.setattr("sys.stdout", console := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["check", "s.yaml"]) == 0
+    assert console.buffer.getvalue().startswith(b"-5 ? ?[2J: 3 days")

@@ -1,6 +1,7 @@
 """Commands, progress and messages."""
 
 import importlib
+import io
 import pkgutil
 import sys
 import warnings
@@ -60,6 +61,8 @@ def build_app(asked: str = "") -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. An error that a user can mend has no traceback."""
     arguments = sys.argv[1:] if arguments is None else [str(each) for each in arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a model may write what a console cannot show
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))

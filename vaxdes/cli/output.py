@@ -2,7 +2,7 @@
 
 import re
 import sys
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import polars as pl
@@ -11,20 +11,18 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
 
 
-def _printable(text: str, stream: TextIO) -> str:
-    encoding = stream.encoding or "utf-8"
-    text = text.translate(_DASHES)  # a sign must survive any encoding
-    return re.sub(_CONTROL, "\ufffd", text).encode(encoding, "replace").decode(encoding)
+def _printable(text: str) -> str:
+    return re.sub(_CONTROL, "\ufffd", text.translate(_DASHES))  # a sign must survive any encoding
 
 
 def say(text: str = "") -> None:
     """Print to standard output."""
-    print(_printable(text, sys.stdout), flush=True)
+    print(_printable(text), flush=True)
 
 
 def warn(text: str) -> None:
     """Print to standard error."""
-    print(_printable(text, sys.stderr), file=sys.stderr, flush=True)
+    print(_printable(text), file=sys.stderr, flush=True)
 
 
 def _cell(value: Any) -> str:
@@ -43,10 +41,10 @@ def show(frame: "pl.DataFrame") -> None:
     console = Console(width=None if sys.stdout.isatty() else 200, highlight=False)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, kind in frame.schema.items():
-        title = Text(_printable(name, sys.stdout))
+        title = Text(_printable(name))
         table.add_column(title, justify="right" if kind.is_numeric() else "left", overflow="fold")
     for row in frame.iter_rows():
-        table.add_row(*(Text(_printable(_cell(value), sys.stdout)) for value in row))
+        table.add_row(*(Text(_printable(_cell(value))) for value in row))
     console.print(table)
 
 
