@@ -367,3 +367,9 @@ def test_a_distilled_model_is_stored_wherever_it_is_named(write, tmp_path, more,
     stored = store(load(write("s.yaml", BASE + more % "distilled/fit.json")), tmp_path / "out")
     assert (tmp_path / "out" / value_at(stored, key).removeprefix("distilled/")).read_text() == "{}"
     assert value_at(stored, key).startswith("distilled/inputs/")
+
+
+def test_the_typical_payment_is_credited_to_its_study():
+    payment = vaxdes.schema()["$defs"]["Uptake"]["properties"]["typical_payment"]
+    assert (payment["default"], payment["basis"]) == (24, "sourced")
+    assert payment["source"].startswith("Campos-Mercade 2021")

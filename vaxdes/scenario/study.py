@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from vaxdes.core.settings import Opinion, Settings, Share, fitted
+from vaxdes.core.settings import Opinion, Settings, Share, fitted, sourced
 from vaxdes.scenario.audience import Filters
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.references import Function, InputPath
@@ -50,7 +50,9 @@ class Uptake(Settings):
     """The hazard is multiplied by exp(opinion_effect * opinion)."""
     payment_effect: Boost = fitted(0.13, "Campos-Mercade 2021: $24 raised 71.6% by 4.2 points")
     """The share by which a typical payment raises the hazard."""
-    typical_payment: float = Field(24, gt=0)
+    typical_payment: Annotated[float, Field(gt=0)] = sourced(
+        24, "Campos-Mercade 2021: about $24 was offered"
+    )
     """That payment, in the scenario's currency."""
     access_effect: Boost = fitted(0.16, "Klüver 2021: stated intent +3.0 points, as 30-day uptake")
     """The share by which the easiest access raises the hazard."""
