@@ -78,8 +78,8 @@ class Source:
         stale = {key for key in stale if not setter(f"model.{key}", asked)}
         if not (self.model and stale):
             return scenario
-        del asked["model.name"]
-        if (before := load(self.path, asked).model.name) == self.model:
+        del changes["model.name"]
+        if (before := load(self.path, changes).model.name) == self.model:
             return scenario
         if before.partition("/")[0] == self.model.partition("/")[0]:
             stale &= {"identity", "price"}  # another model on the same server
