@@ -13,9 +13,19 @@ def listing(names: Iterable[object], limit: int = 8) -> str:
     return f"{shown} and {more:,} more" if more else shown
 
 
+def did_you_mean(name: object, valid: Iterable[object]) -> str:
+    """A question with the nearest valid name, or nothing if none is near."""
+    spelled = _by_spelling(valid)
+    nearest = get_close_matches(str(name)[:200].casefold(), spelled, n=1)
+    return f"Did you mean {spelled[nearest[0]]}?" if nearest else ""
+
+
 def suggest(name: object, valid: Iterable[object]) -> str:
     """A sentence with the nearest valid name, or else with the valid names."""
-    spelled = {str(each).casefold(): str(each) for each in islice(valid, 5000)}
-    if nearest := get_close_matches(str(name)[:200].casefold(), spelled, n=1):
-        return f"Did you mean {spelled[nearest[0]]}?"
-    return f"Choose from: {listing(spelled.values(), 40)}." if spelled else "There are none."
+    if not (names := _by_spelling(valid).values()):
+        return "There are none."
+    return did_you_mean(name, names) or f"Choose from: {listing(names, 40)}."
+
+
+def _by_spelling(names: Iterable[object]) -> dict[str, str]:
+    return {str(each).casefold(): str(each) for each in islice(names, 5000)}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from vaxdes.core.errors import InputError
-from vaxdes.core.hints import suggest
+from vaxdes.core.hints import did_you_mean, suggest
 from vaxdes.core.paths import user_path
 from vaxdes.scenario.documents import join, step_to
 
@@ -155,15 +155,15 @@ def _shown(value: Any) -> str:
 
 def _unknown_key(error: ErrorDetails, around: Schema, root: Schema) -> str:
     name, valid = error["loc"][-1], around.get("properties", {})
-    hint = suggest(name, valid)
-    if error["input"] is None and not hint.startswith("Did"):
+    if error["input"] is None and not did_you_mean(name, valid):
         return "unknown key. Inside { }, put text with commas in quotes, and write 0.5, not 0,5."
     blocks = [
         join(block, name)
         for block, schema in valid.items()
         if any(name in each.get("properties", {}) for each in _options(schema, root, None))
     ]
-    return f"unknown key. {suggest(blocks[0], blocks) if len(blocks) == 1 else hint}"
+    hint = f"Did you mean {blocks[0]}?" if len(blocks) == 1 else suggest(name, valid)
+    return f"unknown key. {hint}"
 
 
 def _wrong_type(kind: str, value: Any, schema: Schema) -> str:

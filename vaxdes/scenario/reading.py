@@ -30,7 +30,7 @@ _CONTROLS = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]"
 
 
 @contextmanager
-def _as(kind: str, name: str, failure: type[Exception]) -> Iterator[None]:
+def _reading_as(kind: str, name: str, failure: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (OSError, failure) as error:
@@ -83,7 +83,7 @@ def _records(name: str, text: str, mark: str) -> pl.Series:
 def _delimited(path: Path, spaces: bool, most_rows: int) -> Table:
     text = read_text(path, MAX_FILE_BYTES)
     _limit_rows(path.name, text.count("\n") - HEAD_ROWS, most_rows)
-    with _as("a table", path.name, csv.Error):
+    with _reading_as("a table", path.name, csv.Error):
         mark = _separator(text, spaces)
     if spaces and '"' in text:  # a quotation mark in a comment opens no cell
         text = re.sub(r"(?m)^[ \t]*[#%].*", lambda comment: comment[0].replace('"', ""), text)
@@ -101,15 +101,13 @@ def _delimited(path: Path, spaces: bool, most_rows: int) -> Table:
         row = (widths.arg_max() or 0) + 1
         raise InputError(f"{path.name}, row {row}: {widest:,} columns are too many to read.")
     frame = records.str.split_exact(_JOINT, widest - 1).struct.unnest()
-    return Table(
-        path.name, frame, pl.int_range(1, len(frame) + 1, eager=True), mark == ";", (), widths
-    )
+    return Table(path.name, frame, _row_numbers(frame), semicolons=mark == ";", widths=widths)
 
 
 def _workbook(path: Path, sheet: str | None, expect: Collection[str]) -> Table:
     import fastexcel
 
-    with _as("a workbook", str(path), fastexcel.FastExcelError):
+    with _reading_as("a workbook", str(path), fastexcel.FastExcelError):
         book = fastexcel.read_excel(path)
         names = [name for name in book.sheet_names if not sheet or heading(name) == heading(sheet)]
         if not names:
@@ -131,17 +129,21 @@ def _workbook(path: Path, sheet: str | None, expect: Collection[str]) -> Table:
     chosen = next(iter(fitting or frames), "")
     frame = frames.get(chosen, pl.DataFrame())
     notes = (f"{path.name}: read the sheet {chosen}.",) * (len(frames) > 1)
-    return Table(path.name, frame, pl.int_range(1, len(frame) + 1, eager=True), notes=notes)
+    return Table(path.name, frame, _row_numbers(frame), notes=notes)
 
 
 def _parquet(source: Path | Frame, most_rows: int) -> Table:
     name = source.name if isinstance(source, Path) else "the frame"
-    with _as("Parquet", str(source), pl.exceptions.PolarsError):
+    with _reading_as("Parquet", str(source), pl.exceptions.PolarsError):
         scan = pl.scan_parquet(source if isinstance(source, Path) else source.content, glob=False)
         _limit_rows(name, scan.select(pl.len()).collect().item(), most_rows)
         lists = pl.selectors.list().cast(pl.List(pl.String)).list.join(", ")
         frame = scan.with_columns(lists).cast(pl.String).collect()
-    return Table(name, frame, pl.int_range(1, len(frame) + 1, eager=True), named=True)
+    return Table(name, frame, _row_numbers(frame), named=True)
+
+
+def _row_numbers(frame: pl.DataFrame) -> pl.Series:
+    return pl.int_range(1, len(frame) + 1, eager=True)
 
 
 def _limit_rows(name: str, rows: int, most: int) -> None:

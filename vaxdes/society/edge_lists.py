@@ -13,11 +13,12 @@ from vaxdes.scenario.spelling import readings
 
 Row = tuple[str | None, ...]
 
-_ENDS = (
+_PLAIN_ENDS = (  # a row that holds such a pair is a header, and no tie
     *(("source", "target"), ("from", "to"), ("src", "dst"), ("ego", "alter")),
     *(("sender", "receiver"), ("fromnodeid", "tonodeid"), ("from_id", "to_id")),
-    *(("source_id", "target_id"), ("i", "j"), ("u", "v")),
+    ("source_id", "target_id"),
 )
+_ENDS = (*_PLAIN_ENDS, ("i", "j"), ("u", "v"))
 _WEIGHTS = ("weight", "strength", "count", "contacts", "frequency", "value")
 _TIMESTAMP = 1e8
 
@@ -76,7 +77,7 @@ def _find_header(table: Table, named: set[str]) -> tuple[int, bool | None]:
 
     for at, row in enumerate(rows):
         names = set(map(heading, _filled(row)))
-        if (named and named <= names) or any({*pair} <= names for pair in _ENDS[:-2]):
+        if (named and named <= names) or any({*pair} <= names for pair in _PLAIN_ENDS):
             return at, True
     numeric = [_is_number(row[0]) and _is_number(row[1]) for row in rows]
     if sum(numeric) >= len(rows) / 2:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from vaxdes.core.errors import InputError
-from vaxdes.core.hints import listing, suggest
+from vaxdes.core.hints import did_you_mean, listing
 from vaxdes.scenario import network as settings
 from vaxdes.scenario.cells import Table, heading
 from vaxdes.scenario.population import MAX_PEOPLE, Population
@@ -76,10 +76,8 @@ def _numbered(table: Table, ids: pl.Series, roster: _Roster) -> pl.Series:
     numbers = places(ids, known)
 
     def cause(at: int) -> str:
-        hint = suggest(ids[at], known) if known.dtype == pl.String else ""
-        return (
-            f"the id {ids[at]} is not in {roster.name}. {hint if hint[:3] == 'Did' else ''}".strip()
-        )
+        hint = did_you_mean(ids[at], known) if known.dtype == pl.String else ""
+        return f"the id {ids[at]} is not in {roster.name}. {hint}".strip()
 
     table.refuse(numbers.is_null(), cause)
     return numbers
