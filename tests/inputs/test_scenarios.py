@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import vaxdes
 from vaxdes import InputError, load, override
 from vaxdes.cli import main
-from vaxdes.scenario.overrides import parse_setting, resolve_arm, written
+from vaxdes.scenario.arms import resolve_arm
+from vaxdes.scenario.overrides import parse_setting, value_at, written
 from vaxdes.scenario.references import load_function
 from vaxdes.scenario.storing import fingerprint, restore, store
 
@@ -82,6 +83,12 @@ def base(write):
         ("name: a: b", "line 8: not valid YAML"),
         ("name: !!python/name:os.sep", "is not allowed"),
         ("format_version: 2", "line 8: format_version: this vaxdes reads version 1."),
+        ("format_version: '1'", "reads version 1. Write that number, with no quotes."),
+        ("polls: {cutpoints: [0, 1]}", "line 8: polls.cutpoints: should be a list of 3 values, not 2."),
+        ("calibration: {fit: {days: [1, 2, 3]}}", "fit.days: should be a list of 2 values, not 3."),
+        (f"population: {{interests: {dict.fromkeys(range(13), 1)}}}", "interests: has more entries than the limit of 12."),
+        ("model: {api_key_env: sk-made-up}", "model.api_key_env: should be written like MY_SERVER_KEY."),
+        ("metrics: {mine: 5}", "metrics.mine: should name a function, as FILE.py:NAME"),
         (f"name: {'x' * 10_001}", "name: is longer than the limit of 10,000 characters."),
         ("name: " + "[" * 40 + "]" * 40, "nested deeper than the limit"),
         ("name: " + "[" * 600, "nested deeper than the limit"),
@@ -315,3 +322,54 @@ def test_a_list_past_the_limit_is_refused_before_it_is_parsed(write):
 def test_true_is_no_number_in_python_either(keys):
     with pytest.raises(ValueError, match="valid number"):
         vaxdes.Scenario(events=[], **keys)
+
+
+def test_a_tilde_is_the_home_folder_wherever_a_study_is_kept(base, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    vaxdes.run(override(base, {"population.size": 9}), "~/study")
+    study = vaxdes.open("~/study")
+    assert not vaxdes.replay("~/study").different
+    files = [
+        study.report("~/page.html"),
+        *study.export("~/tables.xlsx"),
+        *study.save_charts("~", names=["mean_opinion"]),
+    ]
+    assert {file.parent for file in files} == {tmp_path / "home"}
+
+
+def test_the_home_of_an_unknown_user_is_a_missing_file(base):
+    with pytest.raises(InputError, match="Cannot read"):
+        load("~no-such-user/s.yaml")
+    with pytest.raises(InputError, match="there is no file"):
+        vaxdes.check(override(base, {"model.name": "local/~no-such-user/m.gguf"}))
+
+
+def test_only_a_models_name_is_taken_for_a_models_file(write, tmp_path):
+    title = "distilled/raw compared"
+    text = BASE.replace("scare", title) + f"name: {title}\ntopic: {title}\npopulation: {{size: 9}}"
+    path = write("s.yaml", text)
+    assert vaxdes.check(path).timeline["event"].to_list() == [title]
+    assert vaxdes.run(path, tmp_path / "out").scenario.name == title
+
+
+@pytest.mark.parametrize(
+    ("more", "key"),
+    [
+        ("model: {reflection: {name: %s}}", "model.reflection.name"),
+        ("vary: {v: {model: {name: %s}}}", "vary.v.model.name"),
+        ("vary: {v: {set: {model.name: %s}}}", "vary.v.set.model.name"),
+    ],
+)
+def test_a_distilled_model_is_stored_wherever_it_is_named(write, tmp_path, more, key):
+    write("fit.json", "{}")
+    stored = store(load(write("s.yaml", BASE + more % "distilled/fit.json")), tmp_path / "out")
+    assert (tmp_path / "out" / value_at(stored, key).removeprefix("distilled/")).read_text() == "{}"
+    assert value_at(stored, key).startswith("distilled/inputs/")
+
+
+def test_the_typical_payment_is_credited_to_its_study():
+    payment = vaxdes.schema()["$defs"]["Uptake"]["properties"]["typical_payment"]
+    assert (payment["default"], payment["basis"]) == (24, "sourced")
+    assert payment["source"].startswith("Campos-Mercade 2021")

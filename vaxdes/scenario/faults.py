@@ -11,13 +11,15 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from vaxdes.core.errors import InputError
-from vaxdes.core.hints import suggest
+from vaxdes.core.hints import did_you_mean, suggest
+from vaxdes.core.paths import user_path
 from vaxdes.scenario.documents import join, step_to
 
 Block = TypeVar("Block", bound=BaseModel)
 Schema = dict[str, Any]
 
 MODEL_FILE = re.compile(r"local/.+\.(?i:gguf)|distilled/.+")
+_MODEL_NAME = re.compile(r"(.+\.)?model\.(\w+\.)?name")
 _MOST_SHOWN = 10
 _BOUNDS = {
     "minimum": "at least",
@@ -36,6 +38,13 @@ _WANTED = {
     "tuple": "a list, such as [a, b]",
     "dict": "a block of keys",
     "model": "a block of keys",
+}
+_CAUSES = {
+    "missing": "this key is required.",
+    "string_too_long": "is longer than the limit of {max_length:,} characters.",
+    "string_too_short": "cannot be empty.",
+    "too_long": "has more entries than the limit of {max_length:,}.",
+    "callable_type": "should name a function, as FILE.py:NAME or MODULE:NAME.",
 }
 
 
@@ -84,12 +93,19 @@ def _schema(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()
 
 
+def is_model_file(key: str, value: Any) -> bool:
+    """Whether a setting is the name of a model, and one that ends in a path."""
+    return isinstance(value, str) and bool(
+        MODEL_FILE.fullmatch(value) and _MODEL_NAME.fullmatch(key)
+    )
+
+
 def _anchor_models(data: Any, folder: Path, key: str = "") -> Any:
     if isinstance(data, dict):
-        return {name: _anchor_models(each, folder, str(name)) for name, each in data.items()}
-    if key.endswith("name") and isinstance(data, str) and MODEL_FILE.fullmatch(data):
+        return {name: _anchor_models(each, folder, join(key, name)) for name, each in data.items()}
+    if is_model_file(key, data):
         kind, _, path = data.partition("/")
-        return f"{kind}/{(folder / Path(path).expanduser()).absolute()}"
+        return f"{kind}/{(folder / user_path(path)).absolute()}"
     return data
 
 
@@ -102,7 +118,8 @@ def _options(schema: Schema, root: Schema, value: Any) -> list[Schema]:
         found = tags["mapping"].get(str(tag))
         return _options({"$ref": found}, root, value) if found else [{"tags": [*tags["mapping"]]}]
     if "anyOf" in schema:
-        return [each for option in schema["anyOf"] for each in _options(option, root, value)]
+        inner = [each for option in schema["anyOf"] for each in _options(option, root, value)]
+        return [*inner, schema]  # which holds what is said of them all
     return [schema]
 
 
@@ -138,15 +155,15 @@ def _shown(value: Any) -> str:
 
 def _unknown_key(error: ErrorDetails, around: Schema, root: Schema) -> str:
     name, valid = error["loc"][-1], around.get("properties", {})
-    hint = suggest(name, valid)
-    if error["input"] is None and not hint.startswith("Did"):
+    if error["input"] is None and not did_you_mean(name, valid):
         return "unknown key. Inside { }, put text with commas in quotes, and write 0.5, not 0,5."
     blocks = [
         join(block, name)
         for block, schema in valid.items()
         if any(name in each.get("properties", {}) for each in _options(schema, root, None))
     ]
-    return f"unknown key. {suggest(blocks[0], blocks) if len(blocks) == 1 else hint}"
+    hint = f"Did you mean {blocks[0]}?" if len(blocks) == 1 else suggest(name, valid)
+    return f"unknown key. {hint}"
 
 
 def _wrong_type(kind: str, value: Any, schema: Schema) -> str:
@@ -170,8 +187,12 @@ def _cause(error: ErrorDetails, schema: Schema, around: Schema, root: Schema) ->
     context: Mapping[str, Any] = error.get("ctx", {})
     if kind == "extra_forbidden":
         return _unknown_key(error, around, root)
-    if kind == "missing":
-        return "this key is required."
+    if (
+        kind in ("missing", "too_long")
+        and "prefixItems" in schema
+        and isinstance(value, list | tuple)
+    ):
+        return f"should be a list of {len(schema['prefixItems'])} values, not {len(value)}."
     if kind == "union_tag_not_found":
         return f"needs a kind. {suggest('', schema.get('tags', []))}"
     if kind == "union_tag_invalid":
@@ -183,10 +204,10 @@ def _cause(error: ErrorDetails, schema: Schema, around: Schema, root: Schema) ->
         bounds = [f"{word} {schema[b]:,.10g}" for b, word in _BOUNDS.items() if b in schema]
         if bounds:
             return f"should be {' and '.join(bounds)}, not {_shown(value)}."
-    if kind == "string_too_long":
-        return f"is longer than the limit of {context['max_length']:,} characters."
-    if kind == "string_too_short":
-        return "cannot be empty."
+    if kind == "string_pattern_mismatch" and "examples" in schema:
+        return f"should be written like {schema['examples'][0]}."  # the value may be a secret
+    if kind in _CAUSES:
+        return _CAUSES[kind].format_map(context)
     if _is_about_type(error):
         return _wrong_type(kind.partition("_")[0], value, schema)
     cause = str(context.get("error", error["msg"])).removeprefix("Input ")

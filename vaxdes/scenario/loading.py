@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from vaxdes.core.errors import InputError
+from vaxdes.core.paths import user_path
+from vaxdes.scenario.arms import checked, late_events
 from vaxdes.scenario.documents import MAX_YAML_BYTES, Document, read_text
 from vaxdes.scenario.faults import Fault, SettingsError, validated
-from vaxdes.scenario.overrides import anchored, changed, checked, late_events, setter
+from vaxdes.scenario.inputs import anchored
+from vaxdes.scenario.overrides import changed, setter
 from vaxdes.scenario.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -37,7 +40,7 @@ def _read(path: Path) -> Document:
 
 def located_in(path: str | Path, overridden: Collection[str] = ()) -> AbstractContextManager[None]:
     """Give faults that are found later, against files or people, their lines in a scenario."""
-    return _located(_read(Path(path).expanduser()), overridden)
+    return _located(_read(user_path(path)), overridden)
 
 
 def from_data(data: Any, folder: Path) -> Scenario:
@@ -45,7 +48,9 @@ def from_data(data: Any, folder: Path) -> Scenario:
     if not isinstance(data, dict):
         raise SettingsError([Fault("", "a scenario is a block of keys, such as days and events.")])
     if (version := data.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        cause = f"this vaxdes reads version {FORMAT_VERSION}. Upgrade it to read {version}."
+        later = isinstance(version, int) and version > FORMAT_VERSION
+        fix = f"Upgrade it to read {version}." if later else "Write that number, with no quotes."
+        cause = f"this vaxdes reads version {FORMAT_VERSION}. {fix}"
         raise SettingsError([Fault("format_version", cause)])
     keys = {key: value for key, value in data.items() if key != "format_version"}
     return anchored(validated(Scenario, keys, folder), folder)
@@ -56,7 +61,7 @@ def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenar
 
     Paths in the file are relative to it, and those in `overrides` to the working folder.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     document = _read(path)
     with _located(document):
         scenario = from_data(document.data, path.parent)
@@ -67,6 +72,11 @@ def load(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenar
         if late := list(late_events(whole)):
             raise SettingsError(late)
     return loaded
+
+
+def override(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    """A copy with settings changed by dotted key. Events go by name: `events.fertility.reach`."""
+    return checked(changed(scenario, changes, Path()))
 
 
 def schema() -> dict[str, Any]:

@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, Quiet, Sets, read_scenario
+from vaxdes.cli.groups import Source
+from vaxdes.cli.options import AsJson, BaseUrl, CacheFile, ModelName, Quiet, Sets
 from vaxdes.cli.output import emit_json, say, show
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(validate)
 
 
 def validate(
@@ -32,12 +29,13 @@ def validate(
     quiet: Quiet = False,
 ) -> None:
     """Check how a model behaves on clear cases, before you rely on it."""
-    from vaxdes.scenario.overrides import override, parse_setting
+    from vaxdes.scenario.loading import override
+    from vaxdes.scenario.overrides import parse_setting
     from vaxdes.scenario.scenario import Scenario
     from vaxdes.studies.checkup.validate import validate as check
 
     if path:
-        scenario = read_scenario(path, sets, model, base_url)
+        scenario = Source(path, model, base_url, sets).read()
     elif model:
         changes = dict(map(parse_setting, sets or ()))
         scenario = override(Scenario(events=[]), changes | {"model.name": model})
