@@ -1,6 +1,9 @@
 """The stand-in's batch jobs, in OpenAI's and Anthropic's formats."""
 
-from collections.abc import Callable
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -16,6 +19,8 @@ class Batches:
         self.held = False
         self.sizes: list[int] = []  # of each job created
         self.script: Callable[[str, str], Any] | None = None  # of method and path: a Fail or None
+        self.created: Callable[[], Any] = lambda: None  # a Fail in place of a new job's id, or None
+        self.page = 100  # the most jobs listed at once
         self.jobs: dict[str, Json] = {}
         self._files: dict[str, bytes] = {}
         self._reply = reply
@@ -29,17 +34,27 @@ class Batches:
                 with upload.file as file:
                     return web.json_response({"id": self._file(file.read())})
             case "POST", ["batches"]:
-                return web.json_response(self._openai(await request.json()))
+                job = self._openai(await request.json())
+                return self.created() or web.json_response(job)
             case "POST", ["messages", "batches"]:
-                return web.json_response(
-                    self._anthropic(orjson.loads(await request.content.read()))
-                )
+                job = self._anthropic(orjson.loads(await request.content.read()))
+                return self.created() or web.json_response(job)
+            case "GET", ["batches"]:
+                return web.json_response(self._list(request.query, "after"))
+            case "GET", ["messages", "batches"]:
+                return web.json_response(self._list(request.query, "after_id"))
             case "GET", ["batches", name] | ["messages", "batches", name] if name in self.jobs:
                 running = {"status": "in_progress", "processing_status": "in_progress"}
                 return web.json_response(self.jobs[name] | (running if self.held else {}))
             case "GET", ["files", name, "content"] | ["messages", "batches", name, "results"]:
                 return web.Response(body=self._files[name])
         return web.json_response({"error": {"message": "No such object."}}, status=404)
+
+    def _list(self, query: Mapping[str, str], cursor: str) -> Json:
+        names = list(reversed(self.jobs))
+        names = names[names.index(query[cursor]) + 1 :] if cursor in query else names
+        page = [self.jobs[name] for name in names[: self.page]]
+        return {"data": page, "has_more": len(names) > self.page}
 
     def _file(self, content: bytes) -> str:
         self._files[name := f"id{len(self._files)}"] = content
@@ -63,6 +78,7 @@ class Batches:
                 bad.append(result | {"error": {"code": "batch_expired", "message": "Expired."}})
         self.sizes.append(len(good) + len(bad))
         job = {"id": f"batch{len(self.jobs)}", "status": "completed", **order}
+        job["created_at"] = int(time.time())
         job["output_file_id"] = self._results(good) if good else None
         job["error_file_id"] = self._results(bad) if bad else None
         self.jobs[job["id"]] = job
@@ -82,5 +98,10 @@ class Batches:
             lines.append({"custom_id": line["custom_id"], "result": result})
         self.sizes.append(len(lines))
         name = self._results(lines)
-        self.jobs[name] = {"id": name, "processing_status": "ended"}
+        self.jobs[name] = {
+            "id": name,
+            "processing_status": "ended",
+            "created_at": datetime.now(UTC).isoformat(),
+            "request_counts": Counter(line["result"]["type"] for line in lines),
+        }
         return self.jobs[name]

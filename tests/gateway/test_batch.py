@@ -5,6 +5,7 @@ import pytest
 from benchmarks.standin import FAULTS, Fail, prompt_of
 from vaxdes.core.endpoint import Price
 from vaxdes.core.errors import BudgetSpent, InputError, RunStopped
+from vaxdes.gateway.budget import spent
 
 PRICE = Price(input=1000, output=4000)
 both = pytest.mark.parametrize("name", ["openai/standin", "anthropic/standin"])
@@ -42,6 +43,65 @@ async def test_a_restart_collects_and_does_not_pay_again(desk, server, name):
     await desk.ask(3, **settings)
     await desk.ask(12, **settings)
     assert server.batches.sizes == [10, 2]
+
+
+async def leave_while_a_job_is_created(desk, server, calls, **settings):
+    """Stop a run once the provider has its job, and before it has the job's id."""
+    before = len(server.batches.jobs)
+    server.batches.created = lambda: FAULTS["hang"]
+    async with desk.open(**settings) as gateway:
+        for number in range(calls):
+            gateway.submit(desk.request(number))
+        while len(server.batches.jobs) == before:
+            await asyncio.sleep(0.01)
+    server.batches.created = lambda: None
+
+
+@both
+async def test_a_job_whose_id_never_came_is_found_among_others(desk, server, name):
+    settings = {"name": name, "batch": True, "price": PRICE, "max_calls": 4}
+    await leave_while_a_job_is_created(desk, server, 4, **settings)
+    ours, desk.file = desk.file, desk.file.with_name("other.sqlite")
+    server.script = lambda _: "For another study."
+    await desk.ask(4, **settings)  # the very same calls
+    desk.file, server.batches.page = ours, 1
+    assert "For another study." not in [reply.text for reply in await desk.ask(4, **settings)]
+    assert (server.batches.sizes, desk.stats.unknown) == ([4, 4], 0)
+    assert spent(ours) == pytest.approx(desk.stats.cost)
+
+
+@both
+@pytest.mark.parametrize("fault", ["drop", "html"])
+async def test_a_job_created_despite_a_fault_is_not_paid_for_twice(desk, server, name, fault):
+    server.batches.created = lambda: FAULTS[fault]
+    await desk.ask(4, name=name, batch=True)
+    assert (server.batches.sizes, desk.stats.unknown) == ([4], 0)
+
+
+@both
+@pytest.mark.parametrize("lists", [True, False])
+async def test_an_order_whose_job_cannot_be_found_is_placed_again(desk, server, name, lists):
+    await leave_while_a_job_is_created(desk, server, 4, name=name, batch=True)
+    if lists:
+        server.batches.jobs.clear()
+    else:
+        server.batches.script = lambda method, path: (
+            Fail(405) if method == "GET" and path.endswith("/batches") else None
+        )
+    await desk.ask(4, name=name, batch=True)
+    assert (server.batches.sizes, desk.stats.unknown) == ([4, 4], 4)
+    await desk.ask(5, name=name, batch=True)
+    assert desk.stats.unknown == 0
+
+
+async def test_an_expired_job_is_given_up_once_its_calls_have_other_replies(desk, server):
+    server.batches.script = lambda method, _: Fail(404) if method == "GET" else None
+    with pytest.raises(RunStopped, match="run once with batch off"):
+        await desk.ask(4, batch=True)
+    await desk.ask(4)
+    server.batches.script = lambda _, path: Fail(404) if path.endswith("batch0") else None
+    await desk.ask(6, batch=True)
+    assert server.batches.sizes == [4, 2]
 
 
 @both

@@ -5,6 +5,7 @@ import logging
 import time
 import zlib
 from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import count
 from typing import TypeVar
 
@@ -24,6 +25,7 @@ MOST_CALLS = 50_000
 _MOST_BYTES = 150_000_000
 _POLL_SECONDS = (0.02, 60.0)  # at first, and at most
 _CALM_TURNS = 16
+_ORDER = "order "  # begins what a job is stored under until its id is known
 
 
 class BatchLane(Lane):
@@ -39,10 +41,7 @@ class BatchLane(Lane):
         self._owner = f"{self.endpoint.name} {self.provider.address.url} {self.accounts[-1].name}"
         self._most = MOST_CALLS
         for job, record in self.desk.ledger.open_jobs(self._owner):
-            calls = _unpack(record)
-            self.desk.ledger.post(self.accounts, 0, 0.0, len(calls))  # charged when submitted
-            self.desk.stats.in_flight += len(calls)
-            await self._collect(job, calls)
+            await self._resume(job, _unpack(record))
         for submitted in count():
             await self._calm()
             if submitted >= self.endpoint.max_batch_jobs:
@@ -51,6 +50,17 @@ class BatchLane(Lane):
                     "max_batch_jobs, or turn batch off, and run the same command to go on."
                 )
             await self._collect(*await self._patiently(self._submit))
+
+    async def _resume(self, name: str, calls: list[Call]) -> None:
+        """Collect what an earlier run paid for."""
+        self.desk.ledger.post(self.accounts, 0, 0.0, len(calls))  # charged when submitted
+        self.desk.stats.in_flight += len(calls)
+        job = await self._trace(name, len(calls)) if name.startswith(_ORDER) else name
+        if job is None:
+            self._abandon(name, calls, billed=True)
+        else:
+            self.desk.ledger.rename_job(name, job)
+            await self._collect(job, calls)
 
     async def _calm(self) -> None:
         """Wait until there are calls, and no task can add to them."""
@@ -79,27 +89,57 @@ class BatchLane(Lane):
     async def _submit(self) -> tuple[str, list[Call]]:
         while not (bodies := self._fill()):
             await self._sleep()
-        billed = False
+        calls = list(bodies)
         try:
             order = await self._jobs.prepare({call.key: body for call, body in bodies.items()})
-            self.desk.ledger.save()
-            billed = True
-            job = await self._jobs.create(order)
-        except BaseException as error:
-            billed = billed and (error.billed if isinstance(error, Fault) else True)
-            for call in bodies:
-                self._settle(call, None if billed else Usage(0, 0), sent=billed)
+        except BaseException:
+            for call in calls:
+                self._settle(call, Usage(0, 0), sent=False)
             raise
-        self.desk.ledger.open_job(job, self._owner, _pack(list(bodies)))
+        name = f"{_ORDER}{time.time():.0f} {order.tag}"
+        self.desk.ledger.open_job(name, self._owner, _pack(calls))
+        try:
+            job = await self._jobs.create(order)
+        except Fault as fault:
+            traced = await self._trace(name, len(calls)) if fault.billed else None
+            if traced is None:
+                self._abandon(name, calls, fault.billed)
+                raise
+            job = traced
+        self.desk.ledger.rename_job(name, job)
         self.desk.stats.batch_jobs += 1
-        log(logging.INFO, "job_submitted", model=self.endpoint.name, job=job, calls=len(bodies))
-        return job, list(bodies)
+        log(logging.INFO, "job_submitted", model=self.endpoint.name, job=job, calls=len(calls))
+        return job, calls
+
+    async def _trace(self, name: str, size: int) -> str | None:
+        """The job that an order created, though its id was lost to a kill or a fault."""
+        placed, tag = name.removeprefix(_ORDER).split(" ", 1)
+        log(logging.INFO, "job_sought", model=self.endpoint.name, calls=size)
+        listed = partial(self._jobs.candidates, tag, size, float(placed))
+        for job in await self._poll(listed, if_missing=list[str]()):
+            if await self._poll(partial(self._jobs.bears, job, tag), if_missing=False):
+                return job
+        return None
+
+    def _abandon(self, job: str, calls: list[Call], billed: bool) -> None:
+        """Forget a job that will bring no reply. If it may have been billed, it stays charged."""
+        for call in calls:
+            self._settle(call, None if billed else Usage(0, 0), sent=billed)
+        self.desk.ledger.close_job(job)
+        self.desk.ledger.save()
 
     async def _collect(self, job: str, calls: list[Call]) -> None:
-        pause, longest = _POLL_SECONDS
-        while (ending := await self._patiently(lambda: self._ending(job, calls))) is None:
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.5, longest)
+        ending = await self._poll(partial(self._jobs.ending, job), Ending({}, found=False))
+        if not ending.found:
+            # A key of another project finds nothing either, so a job still needed is not given up.
+            if not self.desk.ledger.answered([call.key for call in calls]):
+                raise RunStopped(
+                    f"Batch job {job} was not found. Use the key that submitted it. If its results "
+                    f"have expired, run once with batch off, which sends its {len(calls)} calls "
+                    "again."
+                )
+            self._abandon(job, calls, billed=True)
+            return
         answered, errors = set(), []
         for call in calls:
             try:
@@ -119,18 +159,6 @@ class BatchLane(Lane):
         if errors:
             raise errors[0]
 
-    async def _ending(self, job: str, calls: list[Call]) -> Ending | None:
-        try:
-            return await self._jobs.ending(job)
-        except Fault as fault:
-            if fault.status != 404:
-                raise
-        # A key of another project gives 404 too, so the job is not given up unasked.
-        raise RunStopped(
-            f"Batch job {job} was not found. Use the key that submitted it. If its results have "
-            f"expired, run once with batch off, which sends its {len(calls)} calls again."
-        )
-
     def _take(self, call: Call, ending: Ending) -> bool:
         """Settle one call of a job, and say whether it was answered."""
         if call.key not in ending.responses:
@@ -142,6 +170,23 @@ class BatchLane(Lane):
             self._reject(call, fault, 0.0)
             return False
         return self._accept(call, answer)
+
+    async def _poll(self, look: Callable[[], Awaitable[T | None]], if_missing: T) -> T:
+        """Look until there is an answer, or the provider has no such thing."""
+
+        async def once() -> T | None:
+            try:
+                return await look()
+            except Fault as fault:
+                if fault.status not in (404, 405):
+                    raise
+                return if_missing
+
+        pause, longest = _POLL_SECONDS
+        while (answer := await self._patiently(once)) is None:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, longest)
+        return answer
 
     async def _patiently(self, step: Callable[[], Awaitable[T]]) -> T:
         began, faults = time.monotonic(), 0

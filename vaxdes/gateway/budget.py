@@ -76,8 +76,18 @@ class Ledger:
         return [(row[0], row[1]) for row in self._file.query(sql, owner)]
 
     def open_job(self, job: str, owner: str, record: bytes) -> None:
-        """Store a job at once, so that a restart collects it."""
-        self._file.query("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", job, owner, record)
+        """Store a job and its charges at once, so that a restart collects it."""
+        with self._file.writing():
+            self._file.query("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", job, owner, record)
+            self.save()
+
+    def rename_job(self, old: str, new: str) -> None:
+        """Store a job under the id that its provider gave it."""
+        self._file.query("UPDATE OR REPLACE jobs SET id = ? WHERE id = ?", new, old)
+
+    def answered(self, keys: list[str]) -> bool:
+        """Whether the folder holds a reply to every one of these calls."""
+        return len(self._file.find(keys)) == len(keys)
 
     def close_job(self, job: str) -> None:
         """Forget a job, in the same commit as its refunds."""
@@ -99,7 +109,7 @@ class Ledger:
                 account.calls, account.cost = account.stored
             for job in self._collected:
                 self._file.query("DELETE FROM jobs WHERE id = ?", job)
-        self._changed = False
+        self._collected, self._changed = [], False
 
 
 def spent(path: Path) -> float:

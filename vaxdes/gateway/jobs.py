@@ -1,6 +1,8 @@
 """OpenAI's and Anthropic's batch APIs, over httpx."""
 
+import secrets
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import httpx
@@ -9,6 +11,7 @@ import orjson
 from vaxdes.gateway.faults import Fault, decode, fault_in
 from vaxdes.gateway.providers import Anthropic, Json, OpenAI, Provider
 
+_SLACK_SECONDS = 3600  # between our clock at an order and the provider's at its job
 _ANTHROPIC_STATUSES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -23,31 +26,60 @@ class Ending(NamedTuple):
 
     responses: dict[str, tuple[int, Any]]  # each key's status and body
     problem: str | None = None  # why the job as a whole did not run to its end
+    found: bool = True  # if not, nothing is known of it
+
+
+class Order(NamedTuple):
+    """What creates a job, and a tag by which to know that job if its id never arrives."""
+
+    body: Json
+    tag: str
 
 
 class Jobs:
     """The steps of a job. Each raises Fault, and only `create` costs money."""
 
+    _CURSOR: str  # the parameter that asks for the next page of a list
+
     def __init__(self, provider: Provider, client: httpx.AsyncClient, url: str) -> None:
         self._provider, self._client, self._url = provider, client, url
 
-    async def prepare(self, bodies: Mapping[str, bytes]) -> Json:
+    async def prepare(self, bodies: Mapping[str, bytes]) -> Order:
         """The order for a job of these calls, by key."""
         raise NotImplementedError
 
-    async def create(self, order: Json) -> str:
+    async def create(self, order: Order) -> str:
         """Start a job, and return its id."""
-        headers = {"Content-Type": "application/json"}
-        job = await self._object("POST", "/batches", content=orjson.dumps(order), headers=headers)
+        body, headers = orjson.dumps(order.body), {"Content-Type": "application/json"}
+        job = await self._object("POST", "/batches", content=body, headers=headers)
         return str(job["id"])
 
     async def ending(self, job: str) -> Ending | None:
         """How the job ended, if it has."""
         raise NotImplementedError
 
-    async def _object(self, method: str, path: str, **options: Any) -> Json:
+    async def candidates(self, tag: str, size: int, placed: float) -> list[str]:
+        """The jobs that an order of `size` calls, placed at that time, may have created."""
+        raise NotImplementedError
+
+    async def bears(self, job: str, tag: str) -> bool | None:
+        """Whether a candidate is that order's job, once it can be told."""
+        return True
+
+    async def _since(self, moment: float) -> list[Json]:
+        """The account's jobs, newest first, at least as far back as `moment`."""
+        jobs: list[Json] = []
+        while not jobs or _created(jobs[-1]) >= moment:
+            query = {"limit": 100} | ({self._CURSOR: jobs[-1]["id"]} if jobs else {})
+            page = await self._object("GET", "/batches", "data", params=query)
+            jobs += page["data"]
+            if not (page["data"] and page.get("has_more")):
+                break
+        return jobs
+
+    async def _object(self, method: str, path: str, field: str = "id", **options: Any) -> Json:
         data = decode(await self._send(method, path, **options))
-        if not isinstance(data, dict) or "id" not in data:
+        if not isinstance(data, dict) or field not in data:
             raise fault_in(self._provider.address, 200, data, {})
         return data
 
@@ -71,9 +103,11 @@ class Jobs:
 
 
 class OpenAIJobs(Jobs):
-    _ROUTE = "/v1/chat/completions"
+    """An order's tag is the id of its file of calls."""
 
-    async def prepare(self, bodies: Mapping[str, bytes]) -> Json:
+    _ROUTE, _CURSOR = "/v1/chat/completions", "after"
+
+    async def prepare(self, bodies: Mapping[str, bytes]) -> Order:
         call = {"method": "POST", "url": self._ROUTE}
         lines = b"".join(
             orjson.dumps({"custom_id": key, **call, "body": orjson.Fragment(body)}) + b"\n"
@@ -81,7 +115,12 @@ class OpenAIJobs(Jobs):
         )
         upload = {"file": ("vaxdes.jsonl", lines, "application/jsonl")}
         file = await self._object("POST", "/files", data={"purpose": "batch"}, files=upload)
-        return {"input_file_id": file["id"], "endpoint": self._ROUTE, "completion_window": "24h"}
+        body = {"input_file_id": file["id"], "endpoint": self._ROUTE, "completion_window": "24h"}
+        return Order(body, file["id"])
+
+    async def candidates(self, tag: str, size: int, placed: float) -> list[str]:
+        jobs = await self._since(placed - _SLACK_SECONDS)
+        return [job["id"] for job in jobs if job["input_file_id"] == tag]
 
     async def ending(self, job: str) -> Ending | None:
         state = await self._object("GET", f"/batches/{job}")
@@ -99,11 +138,31 @@ class OpenAIJobs(Jobs):
 
 
 class AnthropicJobs(Jobs):
-    async def prepare(self, bodies: Mapping[str, bytes]) -> Json:
+    """A job has no label, so the tag is in the id of each call, and shows only at the end."""
+
+    _CURSOR = "after_id"
+
+    async def prepare(self, bodies: Mapping[str, bytes]) -> Order:
+        tag = secrets.token_hex(6)
         lines = [
-            {"custom_id": key, "params": orjson.Fragment(body)} for key, body in bodies.items()
+            {"custom_id": f"{key}-{tag}", "params": orjson.Fragment(body)}
+            for key, body in bodies.items()
         ]
-        return {"requests": lines}
+        return Order({"requests": lines}, tag)
+
+    async def candidates(self, tag: str, size: int, placed: float) -> list[str]:
+        gaps = {
+            job["id"]: abs(_created(job) - placed)
+            for job in await self._since(placed - _SLACK_SECONDS)
+            if sum(job["request_counts"].values()) == size
+        }
+        return [job for job in sorted(gaps, key=gaps.__getitem__) if gaps[job] < _SLACK_SECONDS]
+
+    async def bears(self, job: str, tag: str) -> bool | None:
+        if (await self._object("GET", f"/batches/{job}"))["processing_status"] != "ended":
+            return None
+        lines = await self._lines(f"/batches/{job}/results")
+        return any(line["custom_id"].endswith(f"-{tag}") for line in lines)
 
     async def ending(self, job: str) -> Ending | None:
         state = await self._object("GET", f"/batches/{job}")
@@ -112,13 +171,18 @@ class AnthropicJobs(Jobs):
         responses = {}
         # Not `results_url`: the key goes only to the address that it was named for.
         for line in await self._lines(f"/batches/{job}/results"):
-            result = line["result"]
+            key, result = line["custom_id"].partition("-")[0], line["result"]
             if result["type"] == "succeeded":
-                responses[line["custom_id"]] = (200, result["message"])
+                responses[key] = (200, result["message"])
             elif result["type"] == "errored":  # never billed, like a 529
                 status = _ANTHROPIC_STATUSES.get(result["error"]["error"]["type"], 529)
-                responses[line["custom_id"]] = (status, result["error"])
+                responses[key] = (status, result["error"])
         return Ending(responses, "was canceled" if state.get("cancel_initiated_at") else None)
+
+
+def _created(job: Json) -> float:
+    at = job["created_at"]
+    return datetime.fromisoformat(at).timestamp() if isinstance(at, str) else float(at)
 
 
 def jobs_for(provider: Provider, client: httpx.AsyncClient) -> Jobs:
