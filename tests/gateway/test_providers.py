@@ -197,6 +197,28 @@ async def test_a_rejected_schema_is_downgraded_once_and_recorded(desk, server):
         await desk.ask([desk.request(9, schema=True)])
 
 
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("rejection", [Fail(400, ""), Fail(422, {"detail": "Invalid body."})])
+async def test_a_schema_rejected_with_no_reason_is_downgraded(desk, server, rejection, batch):
+    server.script = lambda body: rejection if "response_format" in body else None
+    requests = [desk.request(number, schema=True) for number in range(5)]
+    replies = await desk.ask(requests, concurrency=1, batch=batch)
+    assert all(reply.text.startswith('{"impact"') for reply in replies)
+    assert server.meter["faults"] == (5 if batch else 1)
+    assert len(desk.stats.downgrades) == 1
+
+
+async def test_a_rejection_with_another_cause_downgrades_no_other_call(desk, server):
+    server.script = lambda body: Fail(400, "") if "Question 0" in prompt_of(body) else None
+    requests = [desk.request(number, schema=True) for number in range(3)]
+    with pytest.raises(RunStopped, match="HTTP 400"):
+        await desk.ask(requests, concurrency=1)
+    assert ["response_format" in body for body in server.requests] == [True, False]
+    with pytest.raises(RunStopped, match="HTTP 400"):  # at once, where schemas are seen to work
+        await desk.ask(requests[::-1], concurrency=1)
+    assert ["response_format" in body for body in server.requests[2:]] == [True] * 3
+
+
 async def test_a_reasoning_model_is_given_room_and_its_own_parameter(desk, server):
     def reasoner(body):
         if "max_tokens" in body:

@@ -65,6 +65,7 @@ class Call:
     reserved: float = 0.0  # the most that this attempt can cost
     arrival: int = 0  # from 1; it keeps its place among calls of its time when tried again
     faults: int = 0
+    schema_suspected: bool = False  # of having caused a rejection that gave no reason
     seconds_lost: float = 0.0
 
 

@@ -49,6 +49,7 @@ class Fault(Exception):
         foreign: bool = False,
         wait: float | None = None,
         remedies: tuple[str, ...] = (),
+        unexplained: bool = False,
     ) -> None:
         super().__init__(message)
         self.status = status
@@ -58,6 +59,7 @@ class Fault(Exception):
         self.foreign = foreign  # such as a web page, from what may be no model server at all
         self.wait = wait  # as the server asked
         self.remedies = remedies  # changes to the request that the error points to
+        self.unexplained = unexplained  # a bad request, for no reason that is known here
 
 
 def decode(raw: bytes) -> Any:
@@ -96,7 +98,8 @@ def fault_in(address: Address, status: int, data: Any, headers: Mapping[str, str
     retry = status in (200, 408, 409, 429) or status >= 500 or (status == 402 and wait is not None)
     if headers.get("x-should-retry") in ("true", "false"):
         retry = headers["x-should-retry"] == "true"
-    if _mentions(data, _SPENT) or _mentions(data, _OVERFLOW) or status == 501:
+    hopeless = _mentions(data, (*_SPENT, *_OVERFLOW))
+    if hopeless or status == 501:
         retry = False
     remedies = tuple(name for name, signs in _REMEDIES.items() if _mentions(data, signs))
     if "no endpoints found that" in str(error).lower():  # OpenRouter does not say which it lacks
@@ -115,6 +118,7 @@ def fault_in(address: Address, status: int, data: Any, headers: Mapping[str, str
         foreign=status == 200 and (not error or error is data),
         wait=wait,
         remedies=remedies,
+        unexplained=status in (400, 422) and not (retry or hopeless or remedies),
     )
 
 

@@ -82,6 +82,7 @@ class Lane:
         self._connect = connect
         self._arrivals = count(1)
         self._started = self._reached = False
+        self._takes_schemas = False  # as an answer has shown
         self._tariff: Tariff | None = None
         self._overrun = 0  # some servers do not count reasoning toward a reply's limit
         self._capped = any(
@@ -124,6 +125,8 @@ class Lane:
     def _encode(self, call: Call) -> bytes:
         """The body of a call's next attempt, whose worst case is noted on the call."""
         call.adapted = self._adapted
+        if call.schema_suspected and "no_schema" not in call.adapted:
+            call.adapted += ("no_schema",)
         body = orjson.dumps(self.provider.body(call.request, call.adapted), default=dict)
         if self._tariff:  # no token is shorter than a byte
             limit = self.provider.output_limit(call.request, call.adapted)
@@ -163,6 +166,11 @@ class Lane:
         """Deliver an answer, unless reasoning took the room for it and more can be given."""
         self._settle(call, answer.usage)
         self._reached, self.desk.stats.trouble = True, None
+        if call.request.schema and answer.finish != "refused":
+            if "no_schema" not in call.adapted:
+                self._takes_schemas = True
+            elif call.schema_suspected and not self._takes_schemas:
+                self._adopt("no_schema")
         if answer.finish == "length" and self.endpoint.reasoning_tokens is None:
             reasoned = answer.reasoned or "<think>" in (answer.text or "")
             if reasoned and self._adapt(call, ("reasoning",)):
@@ -177,6 +185,10 @@ class Lane:
         self._settle(call, None if fault.billed else Usage(0, 0), sent=fault.connected)
         self.desk.stats.retries += 1
         if self._adapt(call, fault.remedies):
+            return 0.0
+        had_schema = call.request.schema and "no_schema" not in call.adapted
+        if fault.unexplained and had_schema and not self._takes_schemas:
+            call.schema_suspected = True  # only this call goes without, until that proves the cause
             return 0.0
         call.faults += 1
         delay = self._delay(fault, call.faults, call.seconds_lost + seconds)
@@ -221,9 +233,12 @@ class Lane:
         }
         for remedy in remedies:
             if remedy not in call.adapted and applies.get(remedy, True):
-                if remedy not in self._adapted:
-                    self._adapted = (*self._adapted, remedy)
-                    level = logging.WARNING if remedy in DOWNGRADES else logging.INFO
-                    log(level, "adapted", model=self.endpoint.name, change=remedy)
+                self._adopt(remedy)
                 return True
         return False
+
+    def _adopt(self, remedy: str) -> None:
+        if remedy not in self._adapted:
+            self._adapted = (*self._adapted, remedy)
+            level = logging.WARNING if remedy in DOWNGRADES else logging.INFO
+            log(level, "adapted", model=self.endpoint.name, change=remedy)
