@@ -88,6 +88,12 @@ def test_each_flaw_fails_its_own_check(server, flaw):
     assert not_passed(checkup) == ({"signs", "strength"} if flaw == "signs" else {flaw})
 
 
+def test_questions_outside_a_run_wait_for_no_batch_job(server):
+    study = scenario(RUMOR, model=model_at(server, batch=True))
+    assert vaxdes.validate(study, quick=True, only="signs").sent == 12
+    assert not server.batches.sizes
+
+
 def test_unusable_answers_are_misses_and_never_neutral(server):
     server.script = lambda body: "As an AI, I cannot."
     checkup = vaxdes.validate("openai/standin", base_url=server.base_url, quick=True)

@@ -48,6 +48,11 @@ def user_cache() -> Path:
     return folder
 
 
+def shared_cache() -> Path:
+    """The file of replies that all work with no results folder has in common."""
+    return user_cache() / "shared.sqlite"
+
+
 def _models(job: Job) -> dict[Tier, Endpoint]:
     """The language models of a job, which its arms share."""
     return endpoints(next(iter(job.arms.values())).model)
@@ -115,7 +120,7 @@ class Runner:
         from vaxdes.gateway.gateway import Gateway
 
         replies = self.replies or self._spill / "replies.sqlite"
-        cache = self.cache or self.replies or user_cache() / "shared.sqlite"
+        cache = self.cache or self.replies or shared_cache()
         async with Gateway(
             models, cache, replies=replies, offline=self.offline, account=self.account
         ) as gateway:

@@ -21,7 +21,7 @@ from vaxdes.results.store import Store
 from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import store
-from vaxdes.studies.batch import Runner, runner_for, user_cache
+from vaxdes.studies.batch import Runner, runner_for, shared_cache, user_cache
 from vaxdes.studies.checkup.verdicts import verdict_for
 from vaxdes.studies.design import digest, model_label, tier_names, with_fallback
 from vaxdes.studies.loop import block
@@ -125,7 +125,7 @@ class Session:
             runner.replies = (
                 user_cache() / f"study-{digest(next(iter(self.design.parts.values())))}.sqlite"
             )
-            runner.cache = user_cache() / "shared.sqlite"
+            runner.cache = shared_cache()
         if endpoints(scenario.model) and (options.cluster or options.workers > 1):
             self.note("A language model's calls share one gateway, so no workers were used.")
 

@@ -15,12 +15,16 @@ from vaxdes.thinking.thinker import Thinker, endpoints, thinker_for
 async def lone_thinker(
     scenario: Scenario, luck: Luck, cache: Path | None
 ) -> AsyncIterator[Thinker]:
-    """Its replies are kept only in `cache`, and its spending counts toward no study's caps."""
+    """Its replies are kept only in `cache`, and its spending counts toward no study's caps.
+
+    It makes no batch jobs: someone is waiting, and there is no folder to remember a job in.
+    """
     async with AsyncExitStack() as stack:
         gateway = None
         if tiers := endpoints(scenario.model):
             from vaxdes.gateway.gateway import Gateway
 
+            live = {tier: each.model_copy(update={"batch": False}) for tier, each in tiers.items()}
             own = Path(stack.enter_context(TemporaryDirectory())) / "replies.sqlite"
-            gateway = await stack.enter_async_context(Gateway(tiers, cache or own, replies=own))
+            gateway = await stack.enter_async_context(Gateway(live, cache or own, replies=own))
         yield thinker_for(scenario, luck, Log(), gateway)

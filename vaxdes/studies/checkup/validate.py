@@ -1,14 +1,12 @@
 """Puts the cases to a model, through the same seam and prompts as a run."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
 from copy import copy
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -17,10 +15,9 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.futures import start
 from vaxdes.core.hints import suggest
 from vaxdes.core.luck import Luck
-from vaxdes.results.log import Log
 from vaxdes.scenario.overrides import override
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.batch import user_cache
+from vaxdes.studies.batch import shared_cache
 from vaxdes.studies.checkup.checks import CHECKS, VERDICTS, Answer, Row, score
 from vaxdes.studies.checkup.probes import FULL, QUICK, Cases, Probe
 from vaxdes.studies.checkup.questions import Rate
@@ -28,8 +25,9 @@ from vaxdes.studies.checkup.verdicts import keep
 from vaxdes.studies.design import model_label
 from vaxdes.studies.loop import block
 from vaxdes.studies.progress import Status, showing
+from vaxdes.studies.thinking import lone_thinker
 from vaxdes.thinking.question import Unanswered
-from vaxdes.thinking.thinker import Thinker, endpoints, thinker_for
+from vaxdes.thinking.thinker import Thinker, endpoints
 
 _DRAWS = 200  # for each case, where impacts are drawn by chance and cost nothing
 
@@ -101,19 +99,12 @@ def validate(
 async def _ask_all(
     scenario: Scenario, probes: Sequence[Probe], cache: Path | None, status: Status
 ) -> list[Answer]:
-    from vaxdes.gateway.gateway import Gateway
-
-    tiers = endpoints(scenario.model)
-    async with AsyncExitStack() as stack:
-        gateway = None
-        if tiers:
-            # So few calls are not worth a day's wait for a batch job.
-            live = {tier: each.model_copy(update={"batch": False}) for tier, each in tiers.items()}
-            own = Path(stack.enter_context(TemporaryDirectory())) / "replies.sqlite"
-            gateway = Gateway(live, cache or user_cache() / "shared.sqlite", replies=own)
-            status.gateways.append((await stack.enter_async_context(gateway)).stats)
-        about_cases = scenario.model_copy(update={"topic": "the vaccine"})
-        thinker = thinker_for(about_cases, Luck(scenario.seed, 0), Log(), gateway)
+    if tiers := endpoints(scenario.model):
+        cache = cache or shared_cache()
+    about_cases = scenario.model_copy(update={"topic": "the vaccine"})
+    async with lone_thinker(about_cases, Luck(scenario.seed, 0), cache) as thinker:
+        if thinker.gateway:
+            status.gateways.append(thinker.gateway.stats)
 
         async def ask(probe: Probe) -> Answer:
             try:
