@@ -13,7 +13,7 @@ from benchmarks.workload import show
 from vaxdes.results.intervals import paired
 from vaxdes.scenario.loading import load
 from vaxdes.scenario.overrides import override, resolve_arm
-from vaxdes.studies.batch import evaluate
+from vaxdes.studies.runner import evaluate
 
 _SCENARIO = Path(__file__).parents[1] / "scenarios" / "platform.yaml"
 _OPEN = {"attention.reply_threshold": 0, "attention.light_threshold": 0}

@@ -30,8 +30,8 @@ from vaxdes.scenario.storing import fingerprint
 from vaxdes.scenario.vocabulary import BASELINE
 from vaxdes.society.people import People
 from vaxdes.society.society import Society, build_society
-from vaxdes.studies.batch import evaluate
 from vaxdes.studies.design import with_model
+from vaxdes.studies.runner import evaluate
 from vaxdes.thinking.language_model import Prompter
 from vaxdes.thinking.samples import sample_prompts
 

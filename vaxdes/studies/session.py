@@ -21,11 +21,11 @@ from vaxdes.results.store import Store
 from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import store
-from vaxdes.studies.batch import Runner, runner_for, shared_cache, user_cache
 from vaxdes.studies.checkup.verdicts import verdict_for
 from vaxdes.studies.design import digest, model_label, tier_names, with_fallback
 from vaxdes.studies.loop import block
 from vaxdes.studies.progress import Status, dollars, showing
+from vaxdes.studies.runner import Runner, runner_for, shared_cache, user_cache
 from vaxdes.thinking.thinker import endpoints
 
 Tables = dict[str, pl.LazyFrame]

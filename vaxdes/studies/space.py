@@ -14,8 +14,8 @@ from vaxdes.core.luck import Floats
 from vaxdes.scenario.calibration import MAX_KEYS
 from vaxdes.scenario.overrides import override, resolve_arm, value_at
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.batch import Runner, runner_for
 from vaxdes.studies.progress import showing
+from vaxdes.studies.runner import Runner, runner_for
 
 Spans = Mapping[str, Sequence[float]]  # the low and high end of each dotted key
 Values = Mapping[str, float]

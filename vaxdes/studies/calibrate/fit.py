@@ -20,12 +20,12 @@ from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import store
 from vaxdes.scenario.study import Variant
 from vaxdes.scenario.tables import Frame
-from vaxdes.studies.batch import Runner
 from vaxdes.studies.calibrate.emulator import Emulator, design
 from vaxdes.studies.calibrate.experiment import Experiment
 from vaxdes.studies.calibrate.observed import Observed, Split, column_of
 from vaxdes.studies.calibrate.series import METRICS, Series
 from vaxdes.studies.findings import Findings
+from vaxdes.studies.runner import Runner
 from vaxdes.studies.space import Arms, Space, Spans, Values, require_count, running
 
 MAX_TRIALS = 2000  # the emulator's cost grows with the cube of this

@@ -17,7 +17,6 @@ from vaxdes.core.hints import suggest
 from vaxdes.core.luck import Luck
 from vaxdes.scenario.overrides import override
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.batch import shared_cache
 from vaxdes.studies.checkup.checks import CHECKS, VERDICTS, Answer, Row, score
 from vaxdes.studies.checkup.probes import FULL, QUICK, Cases, Probe
 from vaxdes.studies.checkup.questions import Rate
@@ -25,6 +24,7 @@ from vaxdes.studies.checkup.verdicts import keep
 from vaxdes.studies.design import model_label
 from vaxdes.studies.loop import block
 from vaxdes.studies.progress import Status, showing
+from vaxdes.studies.runner import shared_cache
 from vaxdes.studies.thinking import lone_thinker
 from vaxdes.thinking.question import Unanswered
 from vaxdes.thinking.thinker import Thinker, endpoints

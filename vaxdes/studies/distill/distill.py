@@ -14,10 +14,10 @@ from vaxdes.results.intervals import MIN_CHANGES, paired
 from vaxdes.results.results import Results
 from vaxdes.scenario.model import Model
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.batch import Runner
 from vaxdes.studies.distill.answers import agreement, fit_response, recorded_answers
 from vaxdes.studies.distill.combined import combine
 from vaxdes.studies.findings import Findings
+from vaxdes.studies.runner import Runner
 from vaxdes.studies.space import Arms, require_count, running
 from vaxdes.thinking.distilled import PREFIX, Distilled, Response
 
