@@ -46,7 +46,6 @@ async def test_a_file_is_served_only_with_its_key_and_was_converted_right(capfd)
         assert (await http.post(url, json=body)).status == 401
         reply = await (await http.post(url, json=body, headers={"Authorization": key})).json()
     assert "Paris" in reply["choices"][0]["message"]["content"]
-    assert server.identity == local.identity("local/135m")
     assert capfd.readouterr() == ("", "")
 
 

@@ -17,14 +17,13 @@ from vaxdes.gateway.calls import Call, Request, Usage
 from vaxdes.gateway.faults import Fault, answer_in
 from vaxdes.gateway.jobs import Ending, jobs_for
 from vaxdes.gateway.lane import Lane
+from vaxdes.gateway.limits import CALLS_PER_JOB, CALM_TURNS
 from vaxdes.gateway.logs import log
 
 T = TypeVar("T")
 
-MOST_CALLS = 50_000
 _MOST_BYTES = 150_000_000
 _POLL_SECONDS = (0.02, 60.0)  # at first, and at most
-_CALM_TURNS = 16
 _ORDER = "order "  # begins what a job is stored under until its id is known
 
 
@@ -39,7 +38,7 @@ class BatchLane(Lane):
         )
         self._jobs = jobs_for(self.provider, await self.desk.resources.enter_async_context(client))
         self._owner = f"{self.endpoint.name} {self.provider.address.url} {self.accounts[-1].name}"
-        self._most = MOST_CALLS
+        self._most = CALLS_PER_JOB
         for job, record in self.desk.ledger.open_jobs(self._owner):
             await self._resume(job, _unpack(record))
         for submitted in count():
@@ -68,7 +67,7 @@ class BatchLane(Lane):
             while not (self.queue and self.desk.quiet()):
                 await self._sleep()
             waiting = len(self.queue)
-            for _ in range(_CALM_TURNS):  # for a clock just woken, or a replicate just started
+            for _ in range(CALM_TURNS):  # for a clock just woken, or a replicate just started
                 await asyncio.sleep(0)
             if len(self.queue) == waiting and self.desk.quiet():
                 return

@@ -15,9 +15,9 @@ from vaxdes.core.futures import Future
 from vaxdes.gateway.cache import call_for
 from vaxdes.gateway.calls import Call, Reply, Request, Tier
 from vaxdes.gateway.gateway import Gateway
+from vaxdes.gateway.limits import CALM_TURNS
 
 _MARKS = re.compile(r"[^\w ]+")
-_CALM_TURNS = 16
 
 
 class DryGateway(Gateway):
@@ -49,7 +49,7 @@ class DryGateway(Gateway):
         while not task.done():
             await asyncio.sleep(0)
             calm = calm + 1 if self._wave and not self._holders else 0
-            if calm > _CALM_TURNS:
+            if calm > CALM_TURNS:
                 self._answer_wave()
                 calm = 0
         task.result()

@@ -2,6 +2,8 @@
 
 from aiolimiter import AsyncLimiter
 
+CALLS_PER_JOB = 50_000
+CALM_TURNS = 16  # of the event loop with no new call, before a batch job is taken to be complete
 _SLACK_SECONDS = 0.02
 
 

@@ -13,6 +13,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.gateway.address import base_url
 from vaxdes.gateway.calls import Usage
 from vaxdes.gateway.dry import DryGateway
+from vaxdes.gateway.limits import CALLS_PER_JOB
 from vaxdes.gateway.live import slots
 from vaxdes.gateway.prices import Tariff, price_of
 from vaxdes.results.intervals import require_replicates
@@ -26,7 +27,6 @@ from vaxdes.thinking.thinker import endpoints
 
 _SAMPLES = 6  # replicates run for each end of the range
 _ENOUGH_CALLS = 10_000  # large runs vary little, and take long to sample
-_CALLS_PER_JOB = 50_000
 # Each pair is for the low end, then the high.
 _MARGIN = (0.85, 1.2)  # for a model unlike either made-up one, and for asking again
 _BYTES_PER_TOKEN = (5, 3)
@@ -133,7 +133,7 @@ async def _end(arms: Mapping[str, Scenario], replicates: int, high: bool) -> _To
     stretch = _MARGIN[high] + (0.1 * math.log(replicates) if high else 0)
     pick = max if high else min
     waves, jobs = (pick(getattr(run, name) for run in runs) * stretch for name in ("waves", "jobs"))
-    totals.batch_jobs = jobs and (max(jobs, 1) + high * totals.calls // _CALLS_PER_JOB)
+    totals.batch_jobs = jobs and (max(jobs, 1) + high * totals.calls // CALLS_PER_JOB)
     hosted = any(not _on_this_machine(model) for model in runs[0].endpoints.values())
     chain = (waves - jobs) * _HOSTED_SECONDS[high] * hosted
     totals.seconds = max(totals.seconds, chain) + totals.batch_jobs * _JOB_SECONDS[high]

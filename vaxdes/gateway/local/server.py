@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from vaxdes.core.errors import InputError, RunStopped
-from vaxdes.gateway.local.weights import identity, require_extra, weights
+from vaxdes.gateway.local.weights import require_extra, weights
 
 SLOTS = 1
 """The most calls served at once. More slots write faster but read no faster, and each has to
@@ -27,7 +27,6 @@ class Server(NamedTuple):
 
     base_url: str  # on loopback, ending in /v1
     api_key: str
-    identity: str
 
 
 @asynccontextmanager
@@ -48,7 +47,7 @@ async def serve(name: str, slots: int = SLOTS, **tuning: Any) -> AsyncIterator[S
             address = await asyncio.to_thread(child.stdout.readline)
             if not address:
                 raise _failure(path, child.wait(), log)
-            yield Server(f"{address.decode().strip()}/v1", key, identity(name))
+            yield Server(f"{address.decode().strip()}/v1", key)
         finally:
             child.kill()
 
