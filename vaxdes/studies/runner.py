@@ -24,6 +24,7 @@ from vaxdes.results import layouts
 from vaxdes.results.log import Log
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.society import build_society
+from vaxdes.studies.checkpoint import Checkpoint
 from vaxdes.studies.failures import judge_questions
 from vaxdes.studies.loop import block
 from vaxdes.studies.progress import Status
@@ -76,6 +77,7 @@ class Runner:
         self.replies: Path | None = None
         self.cache = cache
         self.offline = False
+        self.checkpoint: Checkpoint | None = None
         self.account = MAIN  # whose caps the next jobs count toward
         self._spill, self._pool = spill, pool
         self._failed = self._asked = 0
@@ -167,10 +169,20 @@ class Runner:
             await cancel([task for *_, task in started])
 
     async def _start(self, job: Job, gateway: "Gateway | None", spill: Path) -> Done:
-        if gateway or not self._pool:
+        if gateway:
             return await run_replicate(job, gateway, spill, self._watch)
-        done = await self._pool.run(job)
-        self.status.done += len(job.arms)
+        # A study's only job has nothing after it to be interrupted.
+        checkpoint = self.checkpoint if self.status.runs > len(job.arms) else None
+        if checkpoint and (done := checkpoint.load(job)):
+            self.status.done += len(job.arms)
+            return done
+        if self._pool:
+            done = await self._pool.run(job)
+            self.status.done += len(job.arms)
+        else:
+            done = await run_replicate(job, None, spill, self._watch)
+        if checkpoint:
+            checkpoint.save(job, done)
         return done
 
     def _watch(self, scenario: Scenario, log: Log) -> Callable[[float], None]:

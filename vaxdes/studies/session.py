@@ -1,5 +1,6 @@
 """What every study does around its runs: the folder, the manifest, the fallback and stopping."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Coroutine
@@ -21,6 +22,7 @@ from vaxdes.results.store import Store
 from vaxdes.scenario.overrides import written
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.storing import store
+from vaxdes.studies import checkpoint
 from vaxdes.studies.checkup.verdicts import verdict_for
 from vaxdes.studies.design import digest, model_label, tier_names, with_fallback
 from vaxdes.studies.loop import block
@@ -91,7 +93,7 @@ class Session:
             work = self.folder.work if self.folder else None
             self.runner = stack.enter_context(runner_for(options.workers, options.cluster, work))
             self._describe(scenario)
-            self._find_replies(scenario)
+            self._find_earlier_work(scenario)
             if self.folder:
                 self.folder.begin(manifest)
             try:
@@ -113,11 +115,12 @@ class Session:
         else:
             manifest.given = to_jsonable_python(written(scenario), fallback=repr)
 
-    def _find_replies(self, scenario: Scenario) -> None:
+    def _find_earlier_work(self, scenario: Scenario) -> None:
         runner, options = self.runner, self.options
         runner.cache, runner.offline = options.cache, options.offline
         if self.folder and not options.offline:
             runner.replies = self.folder.path / REPLIES
+            runner.checkpoint = checkpoint.Checkpoint(self.folder.path / checkpoint.FOLDER)
         elif options.cache:
             runner.replies = options.cache
         elif endpoints(scenario.model) or scenario.vary:
@@ -161,6 +164,7 @@ class Session:
             if self.options.publish:
                 self.options.publish(results)
             folder.write(manifest)
+            shutil.rmtree(folder.path / checkpoint.FOLDER, ignore_errors=True)
         return results
 
     def _account(self, status: Status) -> None:
