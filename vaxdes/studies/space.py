@@ -16,8 +16,8 @@ from vaxdes.scenario.calibration import MAX_KEYS
 from vaxdes.scenario.loading import override
 from vaxdes.scenario.overrides import value_at
 from vaxdes.scenario.scenario import Scenario
-from vaxdes.studies.batch import Runner, runner_for
 from vaxdes.studies.progress import showing
+from vaxdes.studies.runner import Runner, runner_for
 
 Spans = Mapping[str, Sequence[float]]  # the low and high end of each dotted key
 Values = Mapping[str, float]

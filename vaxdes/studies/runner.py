@@ -24,6 +24,7 @@ from vaxdes.results import layouts
 from vaxdes.results.log import Log
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.society.society import build_society
+from vaxdes.studies.checkpoint import Checkpoint
 from vaxdes.studies.failures import judge_questions
 from vaxdes.studies.loop import block
 from vaxdes.studies.progress import Status
@@ -46,6 +47,11 @@ def user_cache() -> Path:
     folder = Path(os.environ.get("VAXDES_REPLIES") or user_cache_path("vaxdes") / "replies")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def shared_cache() -> Path:
+    """The file of replies that all work with no results folder has in common."""
+    return user_cache() / "shared.sqlite"
 
 
 def _models(job: Job) -> dict[Tier, Endpoint]:
@@ -71,6 +77,7 @@ class Runner:
         self.replies: Path | None = None
         self.cache = cache
         self.offline = False
+        self.checkpoint: Checkpoint | None = None
         self.account = MAIN  # whose caps the next jobs count toward
         self._spill, self._pool = spill, pool
         self._failed = self._asked = 0
@@ -115,7 +122,7 @@ class Runner:
         from vaxdes.gateway.gateway import Gateway
 
         replies = self.replies or self._spill / "replies.sqlite"
-        cache = self.cache or self.replies or user_cache() / "shared.sqlite"
+        cache = self.cache or self.replies or shared_cache()
         async with Gateway(
             models, cache, replies=replies, offline=self.offline, account=self.account
         ) as gateway:
@@ -162,10 +169,20 @@ class Runner:
             await cancel([task for *_, task in started])
 
     async def _start(self, job: Job, gateway: "Gateway | None", spill: Path) -> Done:
-        if gateway or not self._pool:
+        if gateway:
             return await run_replicate(job, gateway, spill, self._watch)
-        done = await self._pool.run(job)
-        self.status.done += len(job.arms)
+        # A study's only job has nothing after it to be interrupted.
+        checkpoint = self.checkpoint if self.status.runs > len(job.arms) else None
+        if checkpoint and (done := checkpoint.load(job)):
+            self.status.done += len(job.arms)
+            return done
+        if self._pool:
+            done = await self._pool.run(job)
+            self.status.done += len(job.arms)
+        else:
+            done = await run_replicate(job, None, spill, self._watch)
+        if checkpoint:
+            checkpoint.save(job, done)
         return done
 
     def _watch(self, scenario: Scenario, log: Log) -> Callable[[float], None]:
