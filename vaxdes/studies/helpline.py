@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from vaxdes.channels.helpline.board import Decision, Final, calls_model
+from vaxdes.channels.helpline.board import Decision, Final
 from vaxdes.channels.helpline.contact import staff_record
 from vaxdes.channels.helpline.coordinator import Coordinator, open_helpline
 from vaxdes.channels.helpline.documents import EXAMPLE
@@ -34,7 +34,7 @@ from vaxdes.studies.loop import block
 from vaxdes.studies.thinking import lone_thinker
 from vaxdes.thinking.question import Occasion
 from vaxdes.thinking.replies import one_line
-from vaxdes.thinking.thinker import Thinker
+from vaxdes.thinking.thinker import RULES, Thinker
 
 File = str | PathLike[str]
 
@@ -212,7 +212,7 @@ async def _evaluate(
         _detection(rows.drop_nulls("risk")) if rows["risk"].count() else None,
         rows,
         event.retrieval.search,
-        thinker.names["reflection"] if calls_model(thinker, "reflection") else "rules",
+        thinker.names["reflection"] if thinker.calls_model("reflection") else RULES,
     )
 
 

@@ -54,9 +54,12 @@ class Thinker:
             for tier in endpoints(scenario.model):
                 self._models[tier] = model
                 self.names[tier] = gateway.name(tier) + _mode(scenario.model)
-        self.writes_whole_conversations = (
-            scenario.model.whole_conversations and "dialogue" in self._models
-        )
+        whole = scenario.model.whole_conversations
+        self.writes_whole_conversations = whole and self.calls_model("dialogue")
+
+    def calls_model(self, tier: Tier) -> bool:
+        """Whether a language model answers this tier's questions."""
+        return tier in self._models
 
     @property
     def run_ahead(self) -> int:

@@ -8,10 +8,8 @@ from vaxdes.channels.helpline.questions import Draft, Exchange, Message
 from vaxdes.channels.helpline.retrieval import Passage
 from vaxdes.channels.helpline.risk import Assessment, Route
 from vaxdes.channels.helpline.skills import Skill
-from vaxdes.gateway.calls import Tier
-from vaxdes.thinking.distilled import PREFIX
 from vaxdes.thinking.question import A, Question, Unanswered
-from vaxdes.thinking.thinker import RULES, Thinker
+from vaxdes.thinking.thinker import Thinker
 
 R = TypeVar("R")
 Kind = Literal["route", "assess", "gather", "draft", "review", "handoff", "decide", "accept"]
@@ -86,7 +84,7 @@ class Board:
 
     async def ask(self, task: Task, question: Question[A]) -> A | None:
         """The answer, or None if the task has no call to spend or the reply is unusable."""
-        if calls_model(self.thinker, question.tier):
+        if self.thinker.calls_model(question.tier):
             if not task.may_call:
                 return None
             task.calls += 1
@@ -107,10 +105,6 @@ class Board:
             }
             for task in self.tasks
         ]
-
-
-def calls_model(thinker: Thinker, tier: Tier) -> bool:
-    return thinker.names[tier] != RULES and not thinker.names[tier].startswith(PREFIX)
 
 
 def _shown(result: Result | None) -> dict[str, Any]:
