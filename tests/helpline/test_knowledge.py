@@ -82,6 +82,31 @@ def test_guidance_is_never_skipped_in_silence(folder, name, content, cause):
         vaxdes.ask_helpline(helpline(folder), "Why?")
 
 
+def test_whatever_is_not_read_is_named(folder, tmp_path):
+    (folder / "more" / "clinics.csv").write_text("clinic,opens\nNorth,9\n")
+    (folder / "FAQ").write_text("It is free.")
+    (tmp_path / "elsewhere").mkdir()
+    (folder / "linked").symlink_to(tmp_path / "elsewhere")
+    (folder / "lost.md").symlink_to(tmp_path / "nowhere.md")
+    with pytest.warns(UserWarning, match="leaves out FAQ, linked, lost.md, more/clinics.csv in"):
+        answer = vaxdes.ask_helpline(helpline(folder), "What about storage?")
+    assert answer.sources == ("a.md#Storage",)
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("command", [["check"], ["run", "--replicates=3", "--quiet"]])
+def test_a_command_names_unread_knowledge_and_skills_once(tmp_path, capsys, command):
+    own = vaxdes.helpline_example(tmp_path / "own")
+    (own / "knowledge" / "clinics.csv").touch()
+    (own / "skills" / "pregnancy.md").touch()
+    event = "{name: h, kind: helpline, knowledge: knowledge, skills: skills}"
+    (own / "s.yaml").write_text(f"days: 2\npopulation: {{size: 10}}\nevents: [{event}]")
+    out = ["--out", tmp_path / "out"] if "run" in command else []
+    assert main([*command, own / "s.yaml", *out]) == 0
+    shown = capsys.readouterr().err
+    assert (shown.count("clinics.csv"), shown.count("pregnancy.md")) == (1, 1)
+
+
 def test_a_scan_is_refused(folder):
     write_pdf(folder / "scan.pdf", "")
     with pytest.raises(vaxdes.InputError, match="text recognition"):

@@ -11,6 +11,9 @@ from polars.testing import assert_frame_equal
 import vaxdes
 from vaxdes.cli import main
 
+# The stored knowledge folder has a file that is not read, as a user's may.
+pytestmark = pytest.mark.filterwarnings("ignore:.*leaves out clinics.csv")
+
 STORED = Path(__file__).with_name("v1")
 ROWS = {
     "rules": {

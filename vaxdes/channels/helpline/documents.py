@@ -4,10 +4,11 @@ import io
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from warnings import warn
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
@@ -20,7 +21,8 @@ FRONT_MATTER = re.compile(
 MAX_BYTES = 50_000_000
 
 _KINDS = (".md", ".markdown", ".txt", ".pdf")
-_UNREAD_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".htm", ".html", ".pptx")
+_REFUSED = (".doc", ".docx", ".odt", ".rtf", ".htm", ".html", ".pptx")
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
 _MARKUP = re.compile(r"<!--.*?-->|<[^<>]*>", re.DOTALL)
@@ -42,19 +44,32 @@ class Chunk(NamedTuple):
         return f"{self.file}#{self.section}" if self.section else self.file
 
 
+def contents(folder: Path) -> dict[str, Path]:
+    """The files and links in a folder, by their names within it, less what programs leave there."""
+    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return {
+        name: path
+        for name, path in sorted(found.items())
+        if (path.is_symlink() or not path.is_dir()) and not _HIDDEN.search(name)
+    }
+
+
+def warn_of_unread(folder: Path, read: Iterable[Path], rule: str) -> None:
+    """Name what is left out. It is no error, since stored studies with such files must replay."""
+    taken = set(read)
+    if unread := [name for name, path in contents(folder).items() if path not in taken]:
+        warn(f"{rule}, so the helpline leaves out {listing(unread)} in {folder}.", stacklevel=2)
+
+
 def read_folder(folder: Path, size: int) -> tuple[Chunk, ...]:
     """Every chunk, in reading order. Only files whose content is new are parsed."""
     if not folder.is_dir():
         raise InputError(f"The knowledge folder {folder} does not exist, or is not a folder.")
-    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-    visible = {
-        name: path
-        for name, path in sorted(found.items())
-        if path.is_file() and not re.search(r"(^|/)(\.|~\$|__MACOSX)", name)
-    }
-    if unread := [name for name in visible if name.lower().endswith(_UNREAD_DOCUMENTS)]:
-        raise InputError(f"{folder}: save {listing(unread)} as Markdown, text or PDF.")
+    visible = {name: path for name, path in contents(folder).items() if path.is_file()}
+    if refused := [name for name in visible if name.lower().endswith(_REFUSED)]:
+        raise InputError(f"{folder}: save {listing(refused)} as Markdown, text or PDF.")
     files = {name: path for name, path in visible.items() if name.lower().endswith(_KINDS)}
+    warn_of_unread(folder, files.values(), "Knowledge is read from Markdown, text and PDF files")
     if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
         raise InputError(f"{folder} is over the limit of {MAX_BYTES:,} bytes of knowledge.")
     chunks: list[Chunk] = []

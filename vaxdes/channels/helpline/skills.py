@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from vaxdes.channels.helpline.cues import cues, words_of
-from vaxdes.channels.helpline.documents import FRONT_MATTER
+from vaxdes.channels.helpline.documents import FRONT_MATTER, warn_of_unread
 from vaxdes.channels.helpline.risk import LEVELS, ROUTES, Level, Route
 from vaxdes.core.errors import InputError
 from vaxdes.core.settings import Settings
@@ -60,6 +60,7 @@ def _read_folder(folder: Path) -> dict[str, Skill]:
     paths = [path for path in sorted(folder.rglob("*")) if path.name.lower() == "skill.md"]
     if not paths:
         raise InputError(f"The skills folder {folder} holds no NAME/SKILL.md file.")
+    warn_of_unread(folder, paths, "Skills are read from NAME/SKILL.md files")
     skills: dict[str, Skill] = {}
     for path in paths:
         if path.stat().st_size > MAX_TEXT:
