@@ -5,7 +5,7 @@ import pytest
 import vaxdes
 from benchmarks.standin import FAULTS
 from tests.report.samples import rows_of, talks_of, text_of
-from tests.support import POLICY, RUMOR, model_at, scenario
+from tests.support import POLICY, RUMOR, VISITS, model_at, scenario
 from vaxdes.cli import main
 from vaxdes.core.errors import InputError
 from vaxdes.report import words
@@ -189,6 +189,13 @@ def test_a_repeated_study_shows_what_the_folder_has_paid(server, tmp_path):
 def test_the_plainest_studies_have_a_report(study, expected, tmp_path):
     results = vaxdes.compare(study, replicates=1) if study.arms else vaxdes.run(study)
     assert expected in text_of(page_of(results, tmp_path), "brief")
+
+
+def test_one_arm_runs_although_the_outcome_is_about_another(tmp_path):
+    keys = {"outcome": {"metric": "reach_visits"}, "arms": {"doctors": {"events": [VISITS]}}}
+    vaxdes.run(scenario(RUMOR, size=10, days=3, **keys), tmp_path)
+    assert vaxdes.open(tmp_path).manifest.status == "complete"
+    assert "Support, by day" in text_of((tmp_path / "report.html").read_text("utf-8"), "trends")
 
 
 def test_a_large_study_is_sampled_and_says_so(tmp_path):

@@ -5,25 +5,24 @@ from typing import Any
 
 import polars as pl
 
-from vaxdes.core.errors import InputError
-from vaxdes.core.hints import suggest
 from vaxdes.report import plots
 from vaxdes.report.chart import Chart
 from vaxdes.report.view import View
-from vaxdes.results.effects import metric_names
 
 _POINTS = 600  # in one chart
 
 
 def trajectories(view: View, metrics: Iterable[str]) -> dict[str, Any]:
-    """`charts` by name, and the same as `choices` for the template's `ui.chooser`."""
+    """`charts` by name, and the same as `choices` for the template's `ui.chooser`.
+
+    A metric that has no values is left out.
+    """
     charts: dict[str, Chart] = {}
     choices: dict[str, list[Chart]] = {}
-    markers = _markers(view)
+    table, markers = view.table("metrics"), _markers(view)
     for metric in metrics:
-        if metric not in (names := metric_names(view.table("metrics"))):
-            raise InputError(f"There is no metric '{metric}'. {suggest(metric, names)}")
-        if not view.table("metrics")[metric].count():
+        # A lone arm may lack the outcome, if that is about another arm's story or helpline.
+        if metric not in table.columns or not table[metric].count():
             continue
         pair = {metric: _level(view, metric, markers)}
         if view.compares:

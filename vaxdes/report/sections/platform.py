@@ -25,8 +25,7 @@ def build(view: View) -> Content | None:
     posts = view.sample("posts").collect()
     if posts.is_empty():
         return None
-    metrics = view.table("metrics")
-    content = trajectories(view, [name for name in _METRICS if metrics[name].is_not_null().any()])
+    content = trajectories(view, _METRICS)
     content["charts"] |= {"cascades": _cascades(view, posts), "attention": _attention(view)}
     return content | {"totals": _totals(view, posts), "top": _most_viewed(view)}
 
