@@ -1,6 +1,7 @@
 """The results of a study, from a folder or held in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -74,16 +75,14 @@ class Results:
                 f"These results, from `{self.manifest.command}`, have no table '{name}'. "
                 + suggest(name, self.names)
             )
+        with _reading(name):
+            self._tables[name].collect_schema()  # a torn file fails here, and not in some query
         return self._tables[name]
 
     def table(self, name: str) -> pl.DataFrame:
         """A whole table."""
-        try:
+        with _reading(name):
             return self.scan(name).collect()
-        except (pl.exceptions.ComputeError, OSError) as error:
-            raise InputError(
-                f"Cannot read the table '{name}': {error}. `vaxdes replay --overwrite` rebuilds it."
-            ) from error
 
     __getitem__ = table
 
@@ -125,7 +124,8 @@ class Results:
         if arm not in self.arms:
             raise InputError(f"There is no arm '{arm}'. {suggest(arm, self.arms)}")
         manifest = self.manifest.model_copy(update={"against": arm})
-        tables = self._tables | comparisons(self._tables, self.scenario, manifest)
+        tables = {name: self.scan(name) for name in self.names}
+        tables |= comparisons(tables, self.scenario, manifest)
         return type(self)(manifest, tables, self.folder, self.replies, self.scenario)
 
     def __repr__(self) -> str:
@@ -134,6 +134,16 @@ class Results:
             f"<{self.scenario.name}: {', '.join(self.arms)}; {manifest.replicates} replicates "
             f"on {manifest.model}; tables {', '.join(self.names)}>"
         )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.ComputeError, OSError) as error:
+        raise InputError(
+            f"Cannot read the table '{name}': {error}. `vaxdes replay --overwrite` rebuilds it."
+        ) from error
 
 
 def scan_tables(folder: Path, manifest: Manifest) -> dict[str, pl.LazyFrame]:
