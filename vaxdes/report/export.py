@@ -31,7 +31,7 @@ def export(
 
     With `respondents=False`, only totals are written, and small groups are held back.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     workbook = _is_workbook(path, format)
     sheets = {"about": _about(results, respondents)} | _tables(results, respondents, tables)
     files = [path] if workbook else [path / f"{name}.csv" for name in sheets]

@@ -35,12 +35,12 @@ def save_charts(
     """Write the named charts, or else all of the report's, into a folder as `svg` or `png`."""
     if format not in ("svg", "png"):
         raise InputError(f"Charts are saved as svg or png, and not as '{format}'.")
-    view = View(results)
+    view, folder = View(results), Path(folder).expanduser()
     paths: dict[str, Path] = {}
     for name, spec in ({name: _spec(view, name) for name in names} or _specs(view)).items():
         stem = re.sub(r"[^\w-]+", "_", name)[:60]  # an arm's name is no safe file name
         stem += f"_{len(paths)}" * (stem.casefold() in paths)
-        paths[stem.casefold()] = save(spec, Path(folder) / f"{stem}.{format}")
+        paths[stem.casefold()] = save(spec, folder / f"{stem}.{format}")
     return list(paths.values())
 
 

@@ -100,7 +100,8 @@ def interview(
     _check(results, question, day, arm, replicate, limit)
     if (person is None) == (where is None):
         raise InputError("Say whom to ask: give either --person or --where.")
-    if cache and results.folder and Path(cache).resolve().is_relative_to(results.folder.resolve()):
+    cache = Path(cache).expanduser() if cache else None
+    if cache and results.folder and cache.resolve().is_relative_to(results.folder.resolve()):
         raise InputError(f"An interview leaves the results as they are, so keep {cache} elsewhere.")
     scenario = _scenario(results, arm, model, base_url)
     luck, run = Luck(scenario.seed, replicate), {"arm": arm, "replicate": replicate}
@@ -129,7 +130,7 @@ def interview(
         me = Participant(who, people.persona(who), opinion, opinion, 0.5, memory)
         known = [stories[name] for name in heard.filter(person=who)["story"][-_STORIES:]]
         questions.append(Interview(occasion, me, known, question.strip()))
-    return block(_ask(scenario, luck, questions, Path(cache) if cache else None))
+    return block(_ask(scenario, luck, questions, cache))
 
 
 def _check(results: Results, question: str, day: int, arm: str, replicate: int, limit: int) -> None:

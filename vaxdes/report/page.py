@@ -25,16 +25,17 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def write_report(results: Results, path: str | PathLike[str]) -> Path:
     """Write the report of these results. It makes no model call."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's file name must end in .html, and {path} does not.")
     view = View(results)
     template = _environment().get_template("page.html")
     page = template.render(
         view=view, sections=list(build_sections(view)), theme=THEME, vega=Markup(_vega())
     )
-    with replacing(Path(path)) as draft:
+    with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
-    return Path(path)
+    return path
 
 
 @cache

@@ -35,7 +35,7 @@ def sample_transcripts(
     """
     if size < 1:
         raise InputError(f"The size of a sample must be at least 1, not {size}.")
-    file = None if path is None else Path(path)
+    file = None if path is None else Path(path).expanduser()
     if file and file.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"Give a file that ends in .csv or .xlsx, and not {file}.")
     if file and file.exists() and not overwrite:

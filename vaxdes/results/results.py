@@ -36,7 +36,7 @@ class Results:
     @classmethod
     def open(cls, folder: str | PathLike[str]) -> Self:
         """The results in a folder, if they are complete."""
-        path = Path(folder).absolute()
+        path = Path(folder).expanduser().absolute()
         manifest = Manifest.read(path)
         if manifest.status != "complete":
             reason = manifest.reason or "It is running, or was killed."

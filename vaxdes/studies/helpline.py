@@ -132,21 +132,23 @@ def helpline_ledger(results: Results | File, path: File) -> Path:
     results = results if isinstance(results, Results) else Results.open(results)
     if "cases" not in results.names:
         raise InputError("These results have no helpline, so there is no ledger to write.")
-    if Path(path).suffix.lower() != ".xlsx":
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".xlsx":
         raise InputError(f"The ledger is a workbook, so its name must end in .xlsx, not {path}.")
     names = ("cases", "consultations", "staffing")
-    write_xlsx({name: results.scan(name).drop("trace", strict=False) for name in names}, Path(path))
-    return Path(path)
+    write_xlsx({name: results.scan(name).drop("trace", strict=False) for name in names}, path)
+    return path
 
 
 def helpline_example(folder: File) -> Path:
     """Copy the example knowledge and questions, and the built-in skills, to a new folder."""
+    folder = Path(folder).expanduser()
     try:
         shutil.copytree(EXAMPLE, folder)
-        shutil.copytree(BUILT_IN, Path(folder) / "skills")
+        shutil.copytree(BUILT_IN, folder / "skills")
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    return Path(folder)
+    return folder
 
 
 def _chosen(given: Scenario | File, arm: str | None, name: str | None) -> tuple[Scenario, Helpline]:
@@ -173,8 +175,9 @@ def _chosen(given: Scenario | File, arm: str | None, name: str | None) -> tuple[
 async def _opened(
     scenario: Scenario, event: Helpline, cache: File | None
 ) -> AsyncIterator[tuple[Coordinator, Thinker]]:
+    cache = Path(cache).expanduser() if cache else None
     async with AsyncExitStack() as stack:
-        opened = lone_thinker(scenario, Luck(scenario.seed, 0), Path(cache) if cache else None)
+        opened = lone_thinker(scenario, Luck(scenario.seed, 0), cache)
         thinker = await stack.enter_async_context(opened)
         yield await open_helpline(scenario, event, thinker, stack), thinker
 
