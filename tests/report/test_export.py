@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import vaxdes
+from tests.support import scenario
 from vaxdes.cli import main
 from vaxdes.core.errors import InputError
 from vaxdes.results import spreadsheet
@@ -72,3 +74,9 @@ def test_a_workbook_stays_within_excels_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="12 cells"):
         write_xlsx({"a": frame}, tmp_path / "b.xlsx")
     assert [path.name for path in tmp_path.iterdir()] == ["a.xlsx"]
+
+
+def test_the_form_to_share_has_the_metrics_of_variants(tmp_path):
+    keys = {"arms": {"same": {}}, "vary": {"slow": {"set": {"conversation.learning_rate": 0.05}}}}
+    study = vaxdes.compare(scenario(size=10, days=1, **keys), replicates=1)
+    assert tmp_path / "variant_metrics.csv" in study.export(tmp_path, respondents=False)

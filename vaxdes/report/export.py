@@ -14,7 +14,7 @@ from vaxdes.results.spreadsheet import write_csv, write_xlsx
 
 # A table that is not named here is taken to be about individuals.
 TOTALS = (
-    *("outcomes", "effects", "subgroup_effects", "variation", "sweep"),
+    *("outcomes", "effects", "subgroup_effects", "variation", "variant_metrics", "sweep"),
     *("metrics", "subgroups", "transitions", "events", "failure_rates", "runs", "staffing"),
 )
 
