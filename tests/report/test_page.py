@@ -121,10 +121,11 @@ def test_assumptions_say_where_they_come_from(page):
 
 
 def test_a_default_is_shown_as_it_was_when_the_study_ran(tmp_path):
-    results = vaxdes.run(scenario(RUMOR, size=5, days=2))
-    results.manifest.scenario["conversation"]["minutes"] = 123
-    results.manifest.scenario["events"][0]["stance"] = 0.456
-    listed = text_of(page_of(results, tmp_path), "assumptions")
+    manifest = vaxdes.run(scenario(RUMOR, size=5, days=2), tmp_path).manifest
+    manifest.scenario["conversation"]["minutes"] = 123
+    manifest.scenario["events"][0]["stance"] = 0.456
+    (tmp_path / "manifest.json").write_text(manifest.model_dump_json())
+    listed = text_of(page_of(vaxdes.open(tmp_path), tmp_path), "assumptions")
     assert listed.count("the default in vaxdes") == 2
     assert "123 guessed the default in" in listed and "0.456 guessed the default in" in listed
 

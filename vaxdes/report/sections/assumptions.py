@@ -13,7 +13,9 @@ from vaxdes.report.view import View
 from vaxdes.report.words import MINUS, count
 from vaxdes.scenario.faults import MODEL_FILE
 from vaxdes.scenario.network import GENERATOR_KEYS
-from vaxdes.scenario.overrides import is_input, value_at
+from vaxdes.scenario.overrides import is_input, resolve_arm
+from vaxdes.scenario.scenario import Scenario
+from vaxdes.scenario.storing import restore
 from vaxdes.thinking.thinker import endpoints
 
 TITLE, ORDER, TABLES = "Assumptions", 90, ()
@@ -39,12 +41,15 @@ class Assumption(NamedTuple):
 
 
 def build(view: View) -> Content:
-    base = {row.key: row for row in _assumptions(view, view.against)}
+    # An opened folder's scenario also sets each default that has changed since it was run.
+    folder = view.results.folder
+    given = restore(view.manifest.given, folder) if folder else view.scenario
+    base = {row.key: row for row in _assumptions(view, view.against, given)}
     blocks: dict[str, list[Assumption]] = {_STUDY: []}
     for row in base.values():
         blocks.setdefault(row.block, []).append(row)
     for arm in view.others:
-        own = {row.key: row for row in _assumptions(view, arm)}
+        own = {row.key: row for row in _assumptions(view, arm, given)}
         changed = [row for key, row in own.items() if key not in base or base[key] != row]
         kept = {event.name for event in view.settings[arm].events}
         changed += [
@@ -65,33 +70,33 @@ def build(view: View) -> Content:
     }
 
 
-def _assumptions(view: View, name: str) -> Iterator[Assumption]:
+def _assumptions(view: View, name: str, given: Scenario) -> Iterator[Assumption]:
     """The settings of one arm that bear on its results."""
-    arm = view.settings[name]
-    recorded, given = (
-        _of_arm(data, name) for data in (view.manifest.scenario, view.manifest.given)
-    )
+    arm, fit = view.settings[name], view.scenario.calibration.fitted
+    unused = _unused(arm)
+    by_user = {
+        row.key
+        for row in _walk(resolve_arm(given, name), _STUDY, "", True, unused)
+        if row.basis == USER
+    }
+    for row in _walk(arm, _STUDY, "", True, unused):
+        if fit and row.key in fit.settings:
+            row = row._replace(basis=FITTED, source=f"by vaxdes calibrate, to {fit.data}")
+        elif row.basis == USER and row.key not in by_user:
+            source = f"the default in vaxdes {view.manifest.versions['vaxdes']}"
+            row = row._replace(basis=GUESSED, source=source)
+        yield row
+
+
+def _unused(arm: Scenario) -> set[str]:
+    """The keys that this arm's kind of network and of model never read."""
     unused = {f"network.{key}" for key in GENERATOR_KEYS if arm.network.file is not None}
     unused |= {f"network.{key}" for key, kind in _OF_ONE_KIND.items() if kind != arm.network.kind}
     if len(endpoints(arm.model)) == 3 and not arm.model.hybrid:
         unused.add("rules")
     elif not endpoints(arm.model):
         unused |= {f"model.{key}" for key in type(arm.model).model_fields} - {"model.name"}
-    fit = view.scenario.calibration.fitted
-    for row in _walk(arm, _STUDY, "", True, unused):
-        if fit and row.key in fit.settings:
-            row = row._replace(basis=FITTED, source=f"by vaxdes calibrate, to {fit.data}")
-        elif row.basis != USER and value_at(given, row.key) is None:
-            then = value_at(recorded, row.key)
-            if isinstance(then, int | float) and _plain(then) != row.value:  # it has changed since
-                source = f"the default in vaxdes {view.manifest.versions['vaxdes']}"
-                row = row._replace(value=_plain(then), basis=GUESSED, source=source)
-        yield row
-
-
-def _of_arm(data: dict[str, Any], arm: str) -> dict[str, Any]:
-    added = data.get("arms", {}).get(arm, {}).get("events", ())
-    return data | {"events": [*data["events"], *added]}
+    return unused
 
 
 def _walk(
