@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import vaxdes
-from benchmarks.standin import FAULTS
+from benchmarks.standin import FAULTS, prompt_of
 from tests.report.samples import rows_of, talks_of, text_of
 from tests.support import POLICY, RUMOR, VISITS, model_at, scenario
 from vaxdes.cli import main
@@ -197,6 +197,25 @@ def test_one_arm_runs_although_the_outcome_is_about_another(tmp_path):
     vaxdes.run(scenario(RUMOR, size=10, days=3, **keys), tmp_path)
     assert vaxdes.open(tmp_path).manifest.status == "complete"
     assert "Support, by day" in text_of((tmp_path / "report.html").read_text("utf-8"), "trends")
+
+
+@pytest.mark.parametrize(
+    ("names", "reuse", "expected"),
+    [(["Ana"], False, ["Ana", "Ana 2"]), (["Ana", "Luis", "Eva"], True, ["Ana", "Luis"])],
+)
+def test_speakers_have_the_names_that_the_model_knew(server, tmp_path, names, reuse, expected):
+    (tmp_path / "words.toml").write_text(f"[people]\nnames = {names}")
+    keys = {
+        "prompts": {"words": tmp_path / "words.toml"},
+        "conversation": {"rounds": 2, "group_share": 0},
+        "model": model_at(server, reuse=reuse),
+    }
+    study = vaxdes.run(scenario(RUMOR | {"reach": 1}, size=10, days=2, **keys))
+    assert any(f"You are {expected[1]}" in prompt_of(body) for body in server.requests)
+    talks = [talk["versions"][0]["lines"] for talk in talks_of(page_of(study, tmp_path))]
+    assert len(talks) > 1 and all([line[0] for line in lines] == expected for lines in talks)
+    for transcript in vaxdes.sample_transcripts(study)["transcript"]:
+        assert [line.split(" (")[0] for line in transcript.splitlines()] == expected
 
 
 def test_a_large_study_is_sampled_and_says_so(tmp_path):

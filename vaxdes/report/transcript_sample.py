@@ -8,10 +8,12 @@ import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Luck
+from vaxdes.report.speakers import names_of
 from vaxdes.results.groups import stances
 from vaxdes.results.layouts import MESSENGER
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_csv, write_xlsx
+from vaxdes.scenario.overrides import resolve_arm
 from vaxdes.thinking.wording import Wording
 
 _TALK = ["arm", "replicate", "conversation_id"]
@@ -80,27 +82,28 @@ def _chosen(results: Results, size: int, seed: int) -> pl.DataFrame:
 
 
 def _with_transcripts(chosen: pl.DataFrame, results: Results) -> pl.DataFrame:
-    wording = Wording(results.scenario)
-
-    def called(column: str) -> pl.Expr:
-        # Speakers address each other by the names that prompts gave them.
-        return pl.col(column).map_elements(
-            lambda n: "Messenger" if n == MESSENGER else f"{wording.name(n)} ({n})", pl.String
-        )
-
-    transcripts = (
+    wordings = {arm: Wording(resolve_arm(results.scenario, arm)) for arm in results.arms}
+    talks = (
         results.scan("messages")
         .join(chosen.lazy(), _TALK, "semi")
         .unique([*_TALK, "round"])
-        .collect()
         .sort("round")
-        .with_columns(line=called("sender_id") + ": " + pl.col("content"))
-        .group_by(_TALK)
-        .agg(transcript=pl.col("line").str.join("\n"))
+        .select(*_TALK, "sender_id", "content")
+        .collect()
+        .rows_by_key(_TALK)
     )
-    return chosen.join(transcripts, _TALK, maintain_order="left").select(
-        "transcript",
-        called("person").alias("judged_by"),
+    transcripts, judges = [], []
+    for arm, replicate, conversation, judge in chosen.select(*_TALK, "person").iter_rows():
+        lines = talks[arm, replicate, conversation]
+        names = names_of([*(who for who, _ in lines), judge], wordings[arm])
+        called = {
+            who: name if who == MESSENGER else f"{name} ({who})" for who, name in names.items()
+        }
+        transcripts.append("\n".join(f"{called[who]}: {text}" for who, text in lines))
+        judges.append(called[judge])
+    return chosen.select(
+        pl.Series("transcript", transcripts),
+        pl.Series("judged_by", judges),
         pl.col(*_STRATUM, "impact", "reason"),
         pl.col("before").alias("opinion_before"),
         pl.col("weight", "story", "model", *_TALK, "person"),

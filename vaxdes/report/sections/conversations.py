@@ -8,11 +8,10 @@ import polars as pl
 
 from vaxdes.report.opinions import STANCES, stance_of
 from vaxdes.report.sections import Content
+from vaxdes.report.speakers import names_of
 from vaxdes.report.view import View
 from vaxdes.report.words import clipped
-from vaxdes.results.layouts import MESSENGER
-from vaxdes.thinking.phrasebook import Phrasebook
-from vaxdes.thinking.prompts import WORDS
+from vaxdes.thinking.wording import Wording
 
 TITLE, ORDER, TABLES = "Conversations", 52, ("conversations", "messages", "updates")
 
@@ -77,21 +76,18 @@ def _versions(view: View, conversations: pl.DataFrame, chosen: pl.Expr) -> dict[
     outcomes = updates.select("arm", _ID, "person", "before", "impact", reason).collect()
     stances = np.array(list(STANCES))[stance_of(outcomes["before"].to_numpy())]
     endings = outcomes.with_columns(before=stances).rows_by_key(["arm", _ID])
-    names = Phrasebook(view.scenario.prompts.get(WORDS)).lists["people.names"]
-
-    def name(person: int) -> str:
-        return "Messenger" if person == MESSENGER else names[person % len(names)]
-
+    wordings = {arm: Wording(view.settings[arm]) for arm in view.drawn}
     talks: dict[str, Any] = {}
     shuffled = conversations.sort(pl.col(_ID).hash(), "arm")
     for arm, key, story, start, status in shuffled.iter_rows():
         talk = talks.setdefault(key, {"day": int(start), "versions": [None] * len(view.drawn)})
-        lines = messages.get((arm, key), [])
+        lines, ended = messages.get((arm, key), []), endings.get((arm, key), [])
+        names = names_of((who for who, *_ in (*lines, *ended)), wordings[arm])
         version = {
             "story": story,
             "failed": status != "completed",
-            "lines": [[name(who), text, who == lines[0][0]] for who, text in lines],
-            "endings": [[name(who), *rest] for who, *rest in endings.get((arm, key), [])],
+            "lines": [[names[who], text, who == lines[0][0]] for who, text in lines],
+            "endings": [[names[who], *rest] for who, *rest in ended],
         }
         talk["versions"][view.drawn.index(arm)] = version
     for talk in talks.values():
