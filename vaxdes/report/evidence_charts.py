@@ -7,12 +7,12 @@ import polars as pl
 from vaxdes.report import plots
 from vaxdes.report.chart import INK, THEME, Chart, Spec, rows
 from vaxdes.report.view import PALETTE
+from vaxdes.results.surveys import ANSWERS
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.studies.calibrate.fit import Calibrated
 from vaxdes.studies.design import model_label
 from vaxdes.studies.sensitivity.analysis import Sensitivity
 
-_ANSWERS = {1: "definitely", 2: "lean yes", 3: "lean no", 4: "definitely not"}
 _LEADING = {
     "mu_star": "Mean absolute change across the setting's range (Morris's mu*)",
     "total": "Share of variance, interactions included (Sobol's total index)",
@@ -82,7 +82,7 @@ def fit_chart(found: Calibrated) -> Spec:
     """The data beside the fitted and the raw scenario. The spread is that of the good fits."""
     cells = found.cells
     if "before" in cells.columns:
-        before, after = (pl.col(n).replace_strict(_ANSWERS) for n in ("before", "after"))
+        before, after = (pl.col(n).replace_strict(ANSWERS) for n in ("before", "after"))
         cells = cells.with_columns(label=pl.format("{}: {} to {}", "arm", before, after))
         cells = cells.filter((pl.col("before") - pl.col("after")).abs() == 1)
     else:

@@ -62,27 +62,24 @@ class View:
 
     def sample(self, name: str) -> pl.LazyFrame:
         """A table's rows in the first few replicates, which `sampled` names."""
-        return self.results.scan(name).filter(pl.col("replicate") < self._first + self._taken)
+        return self.results.scan(name).filter(pl.col("replicate") < self.taken)
 
     def first(self, name: str) -> pl.LazyFrame:
         """A table's rows in the first replicate."""
-        return self.results.scan(name).filter(replicate=self._first)
+        return self.results.scan(name).filter(replicate=0)
 
     @property
     def sampled(self) -> str:
         """A sentence on which replicates `sample` holds, if there are several."""
         if self.replicates == 1:
             return ""
-        if self._taken == self.replicates:
+        if self.taken == self.replicates:
             return f"All {self.replicates:,} replicates are pooled."
-        return f"Sampled: the first {count(self._taken, 'replicate')} of {self.replicates:,}."
+        return f"Sampled: the first {count(self.taken, 'replicate')} of {self.replicates:,}."
 
-    @cached_property
-    def _first(self) -> int:
-        return int(self.table("metrics")["replicate"].to_numpy().min())
-
-    @cached_property
-    def _taken(self) -> int:
+    @property
+    def taken(self) -> int:
+        """How many replicates `sample` holds."""
         return min(max(SAMPLED_PEOPLE // self.size, 1), self.replicates)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Polls of intent: 1 definitely, 2 lean yes, 3 lean no, 4 definitely not."""
+"""Polls of intent, on a four-point scale."""
 
 import numpy as np
 import polars as pl
@@ -8,8 +8,8 @@ from vaxdes.results.finished import Finished, Mask
 from vaxdes.results.tallies import ratio
 from vaxdes.scenario.study import Polls
 
+ANSWERS = {1: "definitely", 2: "lean yes", 3: "lean no", 4: "definitely not"}
 DEFINITELY = 1
-_ANSWERS = np.arange(1, 5)
 
 
 class Survey:
@@ -54,8 +54,8 @@ class Survey:
         cells = 4 * (self._answers[min(self._days)] - 1) + self._answers[max(self._days)] - 1
         return pl.DataFrame(
             {
-                "before": np.repeat(_ANSWERS, 4),
-                "after": np.tile(_ANSWERS, 4),
+                "before": np.repeat(list(ANSWERS), 4),
+                "after": np.tile(list(ANSWERS), 4),
                 "people": np.bincount(cells, minlength=16),
                 "share": np.bincount(cells, self._run.units, 16) / self._run.units.sum(),
             }

@@ -33,7 +33,9 @@ def build(view: View) -> Content:
     metric = view.scenario.outcome.metric
     if not view.compares:
         return _single(view)
-    shown = [metric, *["support_rate"] * (not is_rate(metric) or metric == "uptake"), "uptake"]
+    # Beside the outcome go a share of people, for those who think in people, and uptake.
+    second = "uptake" if is_rate(metric) and metric != "uptake" else "support_rate"
+    shown = [metric, second, "uptake"]
     effects = view.table("effects").filter(pl.col("metric").is_in(shown), day=view.day)
     by_arm = effects.rows_by_key(["arm", "metric"], named=True, unique=True, include_key=True)
     sign = view.scenario.outcome.sign
@@ -55,7 +57,7 @@ def build(view: View) -> Content:
             }
             | {"Extra cost": _cost(view, row)},
             "places": [place(each) for each in (0, row["low"], row["effect"], row["high"])],
-            "said": _said(view, row, by_arm.get((row["arm"], shown[1])))
+            "said": _said(view, row, by_arm.get((row["arm"], second)))
             * (len(ranked) <= _IN_SENTENCES),
         }
         for row in ranked[:_IN_TABLE]
@@ -175,7 +177,9 @@ def _change(view: View, arm: str) -> str:
     ]
     parts += [f"without {event.name}" for event in theirs.events if event.name not in kept]
     if arm in view.scenario.arms:
-        parts += [f"other {key}" for key in view.scenario.arms[arm].set if key[:7] != "events."]
+        parts += [
+            f"other {key}" for key in view.scenario.arms[arm].set if not key.startswith("events.")
+        ]
     return listing(parts, 2)
 
 

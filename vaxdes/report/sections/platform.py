@@ -45,9 +45,8 @@ def _totals(view: View, posts: pl.DataFrame) -> pl.DataFrame:
         "Down-ranked": pl.col("downranked").count(),
         "Removed": pl.col("removed").count(),
     }
-    replicates = view.sample("metrics").select(pl.col("replicate").n_unique()).collect().item()
     totals = posts.group_by("arm").agg(
-        (count / replicates).round().cast(pl.Int64).alias(name) for name, count in counts.items()
+        (count / view.taken).round().cast(pl.Int64).alias(name) for name, count in counts.items()
     )
     return _in_order(view, totals).rename({"arm": "Arm"})
 

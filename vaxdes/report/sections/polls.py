@@ -8,15 +8,12 @@ from vaxdes.report.opinions import STANCES
 from vaxdes.report.privacy import SMALL_CELL
 from vaxdes.report.sections import Content
 from vaxdes.report.view import View
+from vaxdes.results.surveys import ANSWERS
 
 TITLE, ORDER, TABLES = "Polls", 35, ("polls", "transitions")
 
-_ANSWERS = {
-    "definitely": STANCES["firmly supportive"],
-    "lean yes": STANCES["supportive"],
-    "lean no": STANCES["opposed"],
-    "definitely not": STANCES["firmly opposed"],
-}
+_LIKE = ("firmly supportive", "supportive", "opposed", "firmly opposed")
+_COLORS = {answer: STANCES[like] for answer, like in zip(ANSWERS.values(), _LIKE, strict=True)}
 _POLLS = 6
 
 
@@ -40,26 +37,26 @@ def build(view: View) -> Content:
         .with_columns(value=share)
         .select(
             pl.when(alike).then(day).otherwise(day + ": " + pl.col("arm")).alias("label"),
-            pl.col("answer").replace_strict(dict(enumerate(_ANSWERS, start=1))).alias("series"),
+            pl.col("answer").replace_strict(ANSWERS).alias("series"),
             "value",
         )
         .unique(maintain_order=True)
     )
     note = f" Sampled: {len(shown)} of {len(days)} polls." * (len(shown) < len(days))
-    chart = Chart("Will you get vaccinated?", plots.shares(frame, _ANSWERS), view.sampled + note)
+    chart = Chart("Will you get vaccinated?", plots.shares(frame, _COLORS), view.sampled + note)
     moves = (
         view.table("transitions")
         .group_by("arm", "before", "after")
         .agg(pl.col("people", "share").mean())
     )
     tables = {arm: _moves(moves.filter(arm=arm)) for arm in view.drawn} if len(days) > 1 else {}
-    return {"charts": {"polls": chart}, "answers": list(_ANSWERS), "moves": tables, "days": days}
+    return {"charts": {"polls": chart}, "answers": list(_COLORS), "moves": tables, "days": days}
 
 
 def _moves(moves: pl.DataFrame) -> dict[str, list[float] | None]:
     """For each first answer, the shares that gave each last answer, unless it had few people."""
     table = {}
-    for before, answer in enumerate(_ANSWERS, start=1):
+    for before, answer in ANSWERS.items():
         row = moves.filter(before=before).sort("after")
         enough = row["people"].sum() >= SMALL_CELL
         table[answer] = (row["share"] / row["share"].sum()).to_list() if enough else None
