@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 import vaxdes
-from benchmarks.standin import FAULTS
+from benchmarks.standin import FAULTS, prompt_of
 from tests.report.samples import rows_of, talks_of, text_of
-from tests.support import POLICY, RUMOR, model_at, scenario
+from tests.support import POLICY, RUMOR, VISITS, model_at, scenario
 from vaxdes.cli import main
 from vaxdes.core.errors import InputError
 from vaxdes.report import words
@@ -121,10 +121,11 @@ def test_assumptions_say_where_they_come_from(page):
 
 
 def test_a_default_is_shown_as_it_was_when_the_study_ran(tmp_path):
-    results = vaxdes.run(scenario(RUMOR, size=5, days=2))
-    results.manifest.scenario["conversation"]["minutes"] = 123
-    results.manifest.scenario["events"][0]["stance"] = 0.456
-    listed = text_of(page_of(results, tmp_path), "assumptions")
+    manifest = vaxdes.run(scenario(RUMOR, size=5, days=2), tmp_path).manifest
+    manifest.scenario["conversation"]["minutes"] = 123
+    manifest.scenario["events"][0]["stance"] = 0.456
+    (tmp_path / "manifest.json").write_text(manifest.model_dump_json())
+    listed = text_of(page_of(vaxdes.open(tmp_path), tmp_path), "assumptions")
     assert listed.count("the default in vaxdes") == 2
     assert "123 guessed the default in" in listed and "0.456 guessed the default in" in listed
 
@@ -189,6 +190,32 @@ def test_a_repeated_study_shows_what_the_folder_has_paid(server, tmp_path):
 def test_the_plainest_studies_have_a_report(study, expected, tmp_path):
     results = vaxdes.compare(study, replicates=1) if study.arms else vaxdes.run(study)
     assert expected in text_of(page_of(results, tmp_path), "brief")
+
+
+def test_one_arm_runs_although_the_outcome_is_about_another(tmp_path):
+    keys = {"outcome": {"metric": "reach_visits"}, "arms": {"doctors": {"events": [VISITS]}}}
+    vaxdes.run(scenario(RUMOR, size=10, days=3, **keys), tmp_path)
+    assert vaxdes.open(tmp_path).manifest.status == "complete"
+    assert "Support, by day" in text_of((tmp_path / "report.html").read_text("utf-8"), "trends")
+
+
+@pytest.mark.parametrize(
+    ("names", "reuse", "expected"),
+    [(["Ana"], False, ["Ana", "Ana 2"]), (["Ana", "Luis", "Eva"], True, ["Ana", "Luis"])],
+)
+def test_speakers_have_the_names_that_the_model_knew(server, tmp_path, names, reuse, expected):
+    (tmp_path / "words.toml").write_text(f"[people]\nnames = {names}")
+    keys = {
+        "prompts": {"words": tmp_path / "words.toml"},
+        "conversation": {"rounds": 2, "group_share": 0},
+        "model": model_at(server, reuse=reuse),
+    }
+    study = vaxdes.run(scenario(RUMOR | {"reach": 1}, size=10, days=2, **keys))
+    assert any(f"You are {expected[1]}" in prompt_of(body) for body in server.requests)
+    talks = [talk["versions"][0]["lines"] for talk in talks_of(page_of(study, tmp_path))]
+    assert len(talks) > 1 and all([line[0] for line in lines] == expected for lines in talks)
+    for transcript in vaxdes.sample_transcripts(study)["transcript"]:
+        assert [line.split(" (")[0] for line in transcript.splitlines()] == expected
 
 
 def test_a_large_study_is_sampled_and_says_so(tmp_path):

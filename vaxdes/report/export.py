@@ -14,7 +14,7 @@ from vaxdes.results.spreadsheet import write_csv, write_xlsx
 
 # A table that is not named here is taken to be about individuals.
 TOTALS = (
-    *("outcomes", "effects", "subgroup_effects", "variation", "sweep"),
+    *("outcomes", "effects", "subgroup_effects", "variation", "variant_metrics", "sweep"),
     *("metrics", "subgroups", "transitions", "events", "failure_rates", "runs", "staffing"),
 )
 
@@ -31,7 +31,7 @@ def export(
 
     With `respondents=False`, only totals are written, and small groups are held back.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     workbook = _is_workbook(path, format)
     sheets = {"about": _about(results, respondents)} | _tables(results, respondents, tables)
     files = [path] if workbook else [path / f"{name}.csv" for name in sheets]

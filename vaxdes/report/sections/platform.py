@@ -25,8 +25,7 @@ def build(view: View) -> Content | None:
     posts = view.sample("posts").collect()
     if posts.is_empty():
         return None
-    metrics = view.table("metrics")
-    content = trajectories(view, [name for name in _METRICS if metrics[name].is_not_null().any()])
+    content = trajectories(view, _METRICS)
     content["charts"] |= {"cascades": _cascades(view, posts), "attention": _attention(view)}
     return content | {"totals": _totals(view, posts), "top": _most_viewed(view)}
 
@@ -46,9 +45,8 @@ def _totals(view: View, posts: pl.DataFrame) -> pl.DataFrame:
         "Down-ranked": pl.col("downranked").count(),
         "Removed": pl.col("removed").count(),
     }
-    replicates = view.sample("metrics").select(pl.col("replicate").n_unique()).collect().item()
     totals = posts.group_by("arm").agg(
-        (count / replicates).round().cast(pl.Int64).alias(name) for name, count in counts.items()
+        (count / view.taken).round().cast(pl.Int64).alias(name) for name, count in counts.items()
     )
     return _in_order(view, totals).rename({"arm": "Arm"})
 
