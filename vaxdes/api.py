@@ -30,7 +30,7 @@ class Study(Results):
         """Write the briefing as one HTML file."""
         from vaxdes.report.page import write_report
 
-        return write_report(self, user_path(path))
+        return write_report(self, path)
 
     def charts(self) -> "Mapping[str, altair.TopLevelMixin]":
         """The report's charts, by name."""
@@ -50,13 +50,13 @@ class Study(Results):
         """Write the named charts, or all, as `svg` or `png`."""
         from vaxdes.report.gallery import save_charts
 
-        return save_charts(self, user_path(folder), format, names)
+        return save_charts(self, folder, format, names)
 
     def export(self, path: File, **options: Any) -> list[Path]:
         """Write CSV or xlsx. The options are `format`, `respondents`, `tables` and `overwrite`."""
         from vaxdes.report.export import export
 
-        return export(self, user_path(path), **options)
+        return export(self, path, **options)
 
     def interview(self, question: str, **options: Any) -> pl.DataFrame:
         """Ask people a question. Choose them by `person` or `where`, and `day` and `arm`."""
@@ -106,7 +106,7 @@ def _finished(results: Results) -> Study:
 
 def open(folder: File) -> Study:
     """The study in a results folder."""
-    return Study.open(user_path(folder))
+    return Study.open(folder)
 
 
 def run(

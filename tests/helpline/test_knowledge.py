@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -215,3 +216,18 @@ def test_the_command_prints_every_measure(capsys):
 def test_markdown_as_people_save_it(tmp_path, text):
     (tmp_path / "a.md").write_text(text, encoding="utf-8")
     assert vaxdes.ask_helpline(helpline(tmp_path), "Price?").reply == "It is free. [a.md#Price]"
+
+
+def test_a_skill_in_a_hidden_folder_is_stored_with_the_results(tmp_path):
+    own = vaxdes.helpline_example(tmp_path / "own")
+    (own / "skills" / ".team" / "hours").mkdir(parents=True)
+    (own / "skills" / ".team" / "hours" / "SKILL.md").write_text(
+        "---\nname: hours\nsay: Open.\n---"
+    )
+    event = "{name: h, kind: helpline, skills: skills, callers: {contacts_per_day: 5}}"
+    rumor = "{name: r, kind: rumor, reach: 1, text: It harms fertility.}"
+    (own / "s.yaml").write_text(f"days: 2\npopulation: {{size: 20}}\nevents: [{rumor}, {event}]")
+    study = vaxdes.run(own / "s.yaml", tmp_path / "out")
+    shutil.rmtree(own)
+    assert study["messages"]["content"].str.contains("Open.", literal=True).any()
+    assert vaxdes.replay(tmp_path / "out", tmp_path / "again")["messages"].equals(study["messages"])

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,7 @@ from vaxdes.cli import main
 def _quick_report(request, monkeypatch):
     """The page takes longer than these studies do, and has tests of its own."""
     if "real_report" not in request.fixturenames:
-        monkeypatch.setattr("vaxdes.report.page.write_report", lambda _, path: path.touch())
+        monkeypatch.setattr("vaxdes.report.page.write_report", lambda _, path: Path(path).touch())
 
 
 @pytest.fixture

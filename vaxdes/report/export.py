@@ -8,6 +8,7 @@ import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
+from vaxdes.core.paths import user_path
 from vaxdes.report.privacy import SMALL_CELL, held_back
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_csv, write_xlsx
@@ -31,7 +32,7 @@ def export(
 
     With `respondents=False`, only totals are written, and small groups are held back.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     workbook = _is_workbook(path, format)
     sheets = {"about": _about(results, respondents)} | _tables(results, respondents, tables)
     files = [path] if workbook else [path / f"{name}.csv" for name in sheets]

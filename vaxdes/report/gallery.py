@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
+from vaxdes.core.paths import user_path
 from vaxdes.report.chart import Chart, Spec, save, to_altair
 from vaxdes.report.sections import build_sections
 from vaxdes.report.trajectories import trajectories
@@ -35,7 +36,7 @@ def save_charts(
     """Write the named charts, or else all of the report's, into a folder as `svg` or `png`."""
     if format not in ("svg", "png"):
         raise InputError(f"Charts are saved as svg or png, and not as '{format}'.")
-    view, folder = View(results), Path(folder).expanduser()
+    view, folder = View(results), user_path(folder)
     paths: dict[str, Path] = {}
     for name, spec in ({name: _spec(view, name) for name in names} or _specs(view)).items():
         stem = re.sub(r"[^\w-]+", "_", name)[:60]  # an arm's name is no safe file name

@@ -14,6 +14,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.futures import Future, start
 from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Draws, Floats, Ints, Luck, key_of
+from vaxdes.core.paths import user_path
 from vaxdes.gateway.calls import Reply
 from vaxdes.report.opinions import STANCES, opinions_on, stance_of
 from vaxdes.results.results import Results
@@ -102,7 +103,7 @@ def interview(
     _check(results, question, day, arm, replicate, limit)
     if (person is None) == (where is None):
         raise InputError("Say whom to ask: give either --person or --where.")
-    cache = Path(cache).expanduser() if cache else None
+    cache = user_path(cache) if cache else None
     if cache and results.folder and cache.resolve().is_relative_to(results.folder.resolve()):
         raise InputError(f"An interview leaves the results as they are, so keep {cache} elsewhere.")
     scenario = _scenario(results, arm, model, base_url)

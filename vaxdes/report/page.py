@@ -13,6 +13,7 @@ from markupsafe import Markup
 from platformdirs import user_cache_path
 
 from vaxdes.core.errors import InputError
+from vaxdes.core.paths import user_path
 from vaxdes.report import words
 from vaxdes.report.chart import THEME
 from vaxdes.report.sections import Section, build_sections
@@ -25,7 +26,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def write_report(results: Results, path: str | PathLike[str]) -> Path:
     """Write the report of these results. It makes no model call."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's file name must end in .html, and {path} does not.")
     view = View(results)

@@ -1,19 +1,19 @@
 """A sample of conversations for experts to read, stratified by stance and impact."""
 
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.luck import Luck
+from vaxdes.core.paths import user_path
 from vaxdes.report.speakers import names_of
 from vaxdes.results.groups import stances
 from vaxdes.results.layouts import MESSENGER
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_csv, write_xlsx
-from vaxdes.scenario.overrides import resolve_arm
+from vaxdes.scenario.arms import resolve_arm
 from vaxdes.thinking.wording import Wording
 
 _TALK = ["arm", "replicate", "conversation_id"]
@@ -37,7 +37,7 @@ def sample_transcripts(
     """
     if size < 1:
         raise InputError(f"The size of a sample must be at least 1, not {size}.")
-    file = None if path is None else Path(path).expanduser()
+    file = None if path is None else user_path(path)
     if file and file.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"Give a file that ends in .csv or .xlsx, and not {file}.")
     if file and file.exists() and not overwrite:

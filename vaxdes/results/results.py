@@ -11,6 +11,7 @@ import polars as pl
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import suggest
+from vaxdes.core.paths import user_path
 from vaxdes.results.analysis import comparisons
 from vaxdes.results.folder import table_path
 from vaxdes.results.manifest import REPLIES, Manifest
@@ -36,7 +37,7 @@ class Results:
     @classmethod
     def open(cls, folder: str | PathLike[str]) -> Self:
         """The results in a folder, if they are complete."""
-        path = Path(folder).expanduser().absolute()
+        path = user_path(folder).absolute()
         manifest = Manifest.read(path)
         if manifest.status != "complete":
             reason = manifest.reason or "It is running, or was killed."

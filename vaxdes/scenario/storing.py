@@ -32,10 +32,10 @@ class _Input(NamedTuple):
 
 
 def _files(path: Path) -> Iterator[Path]:
-    """A file, or those in a folder that are not hidden."""
+    """A file, or those in a folder that are not hidden. A skill is read wherever it is."""
     for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
         hidden = any(part.startswith(".") for part in each.relative_to(path).parts)
-        if not (hidden or each.is_dir()):
+        if (not hidden or each.name.lower() == "skill.md") and not each.is_dir():
             yield each
 
 

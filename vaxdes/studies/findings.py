@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from vaxdes.core.errors import InputError
 from vaxdes.core.hints import listing
+from vaxdes.core.paths import user_path
 from vaxdes.results.spreadsheet import replacing, write_csv
 
 
@@ -39,7 +40,7 @@ class Findings:
 
     def save(self, folder: str | Path, overwrite: bool = False) -> Path:
         """Write the files. Returns the one that a run can use, or else the folder."""
-        folder = Path(folder)
+        folder = user_path(folder)
         self.require_room(folder, overwrite)
         for table in self.TABLES:
             write_csv(getattr(self, table), folder / f"{table}.csv")

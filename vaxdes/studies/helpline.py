@@ -23,6 +23,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.futures import start
 from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Luck, key_of
+from vaxdes.core.paths import user_path
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_xlsx
 from vaxdes.scenario.arms import arm_names, resolve_arm
@@ -116,7 +117,7 @@ def evaluate_helpline(
     resolved, helpline = _chosen(scenario, arm, event)
     if k is not None and k < 1:
         raise InputError(f"K must be at least 1, not {k}.")
-    path = Path(questions).expanduser() if questions else helpline.questions
+    path = user_path(questions) if questions else helpline.questions
     if path is None and helpline.knowledge:
         raise InputError(
             f"Helpline '{helpline.name}' has its own knowledge, so it needs its own questions. "
@@ -132,7 +133,7 @@ def helpline_ledger(results: Results | File, path: File) -> Path:
     results = results if isinstance(results, Results) else Results.open(results)
     if "cases" not in results.names:
         raise InputError("These results have no helpline, so there is no ledger to write.")
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The ledger is a workbook, so its name must end in .xlsx, not {path}.")
     names = ("cases", "consultations", "staffing")
@@ -142,7 +143,7 @@ def helpline_ledger(results: Results | File, path: File) -> Path:
 
 def helpline_example(folder: File) -> Path:
     """Copy the example knowledge and questions, and the built-in skills, to a new folder."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     try:
         shutil.copytree(EXAMPLE, folder)
         shutil.copytree(BUILT_IN, folder / "skills")
@@ -175,7 +176,7 @@ def _chosen(given: Scenario | File, arm: str | None, name: str | None) -> tuple[
 async def _opened(
     scenario: Scenario, event: Helpline, cache: File | None
 ) -> AsyncIterator[tuple[Coordinator, Thinker]]:
-    cache = Path(cache).expanduser() if cache else None
+    cache = user_path(cache) if cache else None
     async with AsyncExitStack() as stack:
         opened = lone_thinker(scenario, Luck(scenario.seed, 0), cache)
         thinker = await stack.enter_async_context(opened)

@@ -20,7 +20,7 @@ from vaxdes.results.results import Results
 from vaxdes.results.store import Store, label, stack
 from vaxdes.scenario.arms import arm_names, checked
 from vaxdes.scenario.loading import override
-from vaxdes.scenario.overrides import parse_setting
+from vaxdes.scenario.overrides import parse_value
 from vaxdes.scenario.scenario import Scenario
 from vaxdes.scenario.vocabulary import BASELINE
 from vaxdes.studies.compare import Gathering, rehearse, resolved
@@ -48,11 +48,15 @@ def parse_axis(text: str) -> tuple[str, Between | list[Any]]:
     key, equals, values = (part.strip() for part in text.partition("="))
     if not (key and equals and values):
         raise InputError(f"Write --over {text} as KEY=A,B,C or KEY=LOW:HIGH:STEPS.")
+
+    def parse(value: str) -> Any:
+        return parse_value(value.strip(), f"--over {key}")
+
     if values.startswith("["):
-        return parse_setting(text)
-    ends = [parse_setting(f"{key}={each}")[1] for each in values.split(":")]
+        return key, parse(values)
+    ends = [parse(each) for each in values.split(":")]
     if len(ends) not in (2, 3) or any(type(end) not in (int, float) for end in ends):
-        return key, [parse_setting(f"{key}={each}")[1] for each in values.split(",")]
+        return key, [parse(each) for each in values.split(",")]
     low, high, *steps = ends
     if not steps:
         return key, Between(low, high)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaxdes.core.errors import InputError, RunStopped, import_extra
+from vaxdes.core.paths import user_path
 
 
 class Published(NamedTuple):
@@ -32,7 +33,7 @@ def weights(name: str) -> Path:
     """The GGUF file that `name` stands for."""
     if published := PUBLISHED.get(name.lower()):
         return _converted(published)
-    path = Path(name.removeprefix("local/")).expanduser()
+    path = user_path(name.removeprefix("local/"))
     if path.suffix.lower() != ".gguf":
         raise InputError(
             f"There is no model {name!r}. Use {', '.join(PUBLISHED)}, "

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from vaxdes.core.errors import InputError, import_extra
 from vaxdes.core.luck import Floats
+from vaxdes.core.paths import user_path
 from vaxdes.scenario.calibration import RAW, Fitted
 from vaxdes.scenario.loading import FORMAT_VERSION, load, override
 from vaxdes.scenario.reading import read_table
@@ -62,7 +63,7 @@ class Calibrated(Findings):
 
 def read_observed(data: str | Path | pl.DataFrame, scenario: Scenario) -> Observed:
     """A file or frame as an experiment if it has answers before and after, or else as a series."""
-    source = Frame(data) if isinstance(data, pl.DataFrame) else Path(data).expanduser()
+    source = Frame(data) if isinstance(data, pl.DataFrame) else user_path(data)
     names = (*scenario.calibration.columns.values(), "day", "date", "before", "after", *METRICS)
     table = read_table(source, scenario.calibration.sheet, names)
     answers = any(column_of(table, scenario, name) for name in ("before", "after"))

@@ -10,6 +10,7 @@ from warnings import warn
 from platformdirs import user_data_path
 
 from vaxdes.core.endpoint import Endpoint
+from vaxdes.core.paths import user_path
 from vaxdes.gateway.local.weights import file_hash
 from vaxdes.results.spreadsheet import replacing
 from vaxdes.scenario.scenario import Scenario
@@ -79,5 +80,5 @@ def _model(endpoint: Endpoint) -> tuple[object, ...]:
 
 def _weights(name: str, prefix: str) -> str:
     """A model in a file is known by its content, and any other by its name."""
-    path = Path(name.removeprefix(prefix)).expanduser()
+    path = user_path(name.removeprefix(prefix))
     return file_hash(path) if name.startswith(prefix) and path.is_file() else name
