@@ -40,6 +40,7 @@ class Conversation:
         self.story, self.released = held.story, held.released
         self.thinker = world.thinker.fit_for(held.story, present, world.psychology.relevance)
         self.lines: list[Line] = []
+        self.opening: Future[Line] | None = None  # the first message, if it is asked for already
         self._end, self._ties = end, ties
         self._summary, self._summarized = "", 0
 
@@ -76,6 +77,8 @@ class Conversation:
 
     async def say(self, turn: int, seat: int) -> Line:
         """One message. A channel overrides this to speak for its own messenger."""
+        if self.opening and not turn:
+            return await self.opening
         question = Speak if self.present[seat].persona else Advise
         return await self.thinker.ask(question(self.occasion, self.scene(), seat, turn))
 

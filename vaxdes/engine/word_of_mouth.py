@@ -1,17 +1,18 @@
 """People who have something to say take their chances to say it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from vaxdes.core.futures import Future
+from vaxdes.core.futures import Future, start
 from vaxdes.engine.attentive_talk import AttentiveConversation
-from vaxdes.engine.conversation import Conversation, finish
+from vaxdes.engine.conversation import Conversation, Ties, finish
 from vaxdes.engine.diary import Slot
 from vaxdes.engine.meetings import length_of, partners_at
 from vaxdes.engine.minds import Outcome
 from vaxdes.engine.urges import Urges, ceiling
 from vaxdes.engine.world import World
 from vaxdes.society.mind import Mind
-from vaxdes.thinking.question import Occasion
+from vaxdes.thinking.question import Occasion, Participant, Scene
+from vaxdes.thinking.speech import Speak
 
 _STRANGER = 0.5  # the trust between members of a group who have no tie
 
@@ -55,18 +56,32 @@ class WordOfMouth:
         urge, held = world.psychology.urge(world.people.bent(slot.person), mind, day)
         if held is None or urge <= needed:
             return {}
-        present, ties, minds = [], {}, {}
+        occasion, ties = Occasion(slot.name, slot.key, day), self._ties(futures)
+
+        def seated(person: int, mind: Mind) -> Participant:
+            trust = sum([mind.trust.get(*tie) for tie in ties[person]]) / len(ties[person])
+            return world.participant(person, mind, held.story, trust, day)
+
+        opening = None
+        if world.thinker.opens_alone and not all(future.done for future in futures.values()):
+            # The first message needs only the others' names, so it does not wait for their minds.
+            hearers = [seated(person, Mind(0.0)) for person in futures if person != slot.person]
+            scene = Scene(held.story, (seated(slot.person, mind), *hearers))
+            opening = start(world.thinker.ask(Speak(occasion, scene)))
+        minds = {}
         for person, future in futures.items():
-            mind = minds[person] = await future
-            ties[person] = tuple(
-                (other, world.network.weight(person, other) or _STRANGER)
-                for other in futures
-                if other != person
+            minds[person] = await future
+        talk = (world, occasion, end, held, list(map(seated, minds, minds.values())), ties)
+        attentive = world.scenario.attention
+        conversation = AttentiveConversation(*talk, minds) if attentive else Conversation(*talk)
+        conversation.opening = opening
+        return await conversation.hold()
+
+    def _ties(self, people: Collection[int]) -> Ties:
+        weight = self._world.network.weight
+        return {
+            one: tuple(
+                [(other, weight(one, other) or _STRANGER) for other in people if other != one]
             )
-            trust = sum(mind.trust.get(*tie) for tie in ties[person]) / len(ties[person])
-            present.append(world.participant(person, mind, held.story, trust, day))
-        occasion = Occasion(slot.name, slot.key, day)
-        talk = (world, occasion, end, held, present, ties)
-        if world.scenario.attention:
-            return await AttentiveConversation(*talk, minds).hold()
-        return await Conversation(*talk).hold()
+            for one in people
+        }

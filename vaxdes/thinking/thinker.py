@@ -62,6 +62,11 @@ class Thinker:
         return tier in self._models
 
     @property
+    def opens_alone(self) -> bool:
+        """Whether a conversation's first call is the same whatever its hearers think."""
+        return bool(self.gateway) and not (self._hybrid or self.writes_whole_conversations)
+
+    @property
     def run_ahead(self) -> int:
         """How much pending work keeps the gateway busy."""
         if self.gateway is None:
