@@ -230,5 +230,4 @@ def test_a_skill_in_a_hidden_folder_is_stored_with_the_results(tmp_path):
     study = vaxdes.run(own / "s.yaml", tmp_path / "out")
     shutil.rmtree(own)
     assert study["messages"]["content"].str.contains("Open.", literal=True).any()
-    _, again = vaxdes.replay(tmp_path / "out", tmp_path / "again")
-    assert again["messages"].equals(study["messages"])
+    assert "messages" in vaxdes.replay(tmp_path / "out", tmp_path / "again").identical

@@ -1,7 +1,7 @@
 """The platform as a channel of a run."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from vaxdes.channels.platform.authors import kind_of, source_account
 from vaxdes.channels.platform.follows import first_follows
@@ -55,16 +55,16 @@ class SocialChannel:
         return is_social(event)
 
     def deliver(self, release: Release) -> None:
-        event = release.event
-        self._timeline.catch_up()
+        event, in_turn = release.event, self._timeline.in_turn
+        in_turn(self._timeline.catch_up)
         if policy := self._policies.get(event.name):
-            policy.begin(release.occurrence)
+            in_turn(partial(policy.begin, release.occurrence))
         elif not release.people:
             return  # so that an event of reach 0 changes nothing
         elif isinstance(event, Bots):
             launch_bots(self._world, self._timeline, self._publisher, event, release)
         elif release.story:
-            self._announce(release, release.story)
+            in_turn(partial(self._announce, release, release.story))
 
     def metrics(self, run: Finished) -> Mapping[str, Floats]:
         return platform_metrics(run, *self._follows)
@@ -93,11 +93,11 @@ class SocialChannel:
         clock = self._world.clock
         yield from self._publisher.process()
         yield clock.at(clock.end, Phase.CHANCE, 0)
-        self._timeline.catch_up()
-        self._record_posts()
+        self._timeline.in_turn(self._record_posts)
 
     def _record_posts(self) -> None:
         timeline, table = self._timeline, self._world.log.table(POSTS)
+        timeline.catch_up()
         descent: dict[Post, tuple[str, int]] = {}
         for post, claim in timeline.claims.items():
             parent = post.parent

@@ -20,7 +20,7 @@ class Policy(ABC):
     def begin(self, occurrence: int) -> None:
         if occurrence > 1:
             return
-        self._began = self._world.clock.day
+        self._began = self._timeline.day
         self._timeline.listeners.append(self._inspect)
         for post in self._timeline.claims:
             self._inspect(post)
@@ -77,7 +77,7 @@ class AccountPolicy(Policy):
     def catch(self, post: Post) -> None:
         self._strikes[post.author] += 1
         if self._strikes[post.author] == self._event.strikes:
-            self._timeline.later(self._world.clock.day, partial(self._suspend, post.author))
+            self._timeline.later(self._timeline.day, partial(self._suspend, post.author))
 
     def _suspend(self, person: int) -> None:
         platform = self._timeline.platform

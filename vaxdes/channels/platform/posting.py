@@ -1,5 +1,7 @@
 """New posts that no feed prompted: people's own, and those of bots."""
 
+from functools import partial
+
 from vaxdes.channels.platform.authors import bot_account
 from vaxdes.channels.platform.publisher import Deed, Publisher, Sitting
 from vaxdes.channels.platform.questions import Compose
@@ -21,22 +23,26 @@ class Sharing:
     """People post the story that they most wish to talk about, wherever they heard it."""
 
     def __init__(self, world: World, timeline: Timeline, publisher: Publisher) -> None:
-        self._world, self._platform, self._publisher = world, timeline.platform, publisher
+        self._world, self._timeline, self._publisher = world, timeline, publisher
         per_day = timeline.platform.settings.posts_per_day
         Urges(world, world.diary(world.luck.draws("platform post"), per_day), self._take)
 
     def _take(self, slot: Slot, needed: float, most: float) -> None:
         world = self._world
-        if self._platform.is_suspended(slot.person, world.clock.day):
-            return
-        work = world.clock.plan(self._write(slot, needed, world.minds.read(slot.person)))
+        day = world.clock.day
+        suspended = self._timeline.in_turn(
+            partial(self._timeline.platform.is_suspended, slot.person, day)
+        )
+        work = world.clock.plan(self._write(slot, needed, world.minds.read(slot.person), suspended))
         self._publisher.expect(slot.tick, work)
 
-    async def _write(self, slot: Slot, needed: float, future: Future[Mind]) -> None:
+    async def _write(
+        self, slot: Slot, needed: float, future: Future[Mind], suspended: Future[bool]
+    ) -> None:
         world, person, mind = self._world, slot.person, await future
         day = slot.tick / world.clock.ticks_per_day
         urge, held = world.psychology.urge(world.persona(person), mind, day)
-        if held is None or urge <= needed:
+        if held is None or urge <= needed or await suspended:
             return
         me, name = world.participant(person, mind, held.story, 1.0, day), f"post:{slot.name}"
         thinker = world.thinker.fit_for(held.story, (me,), world.psychology.relevance)
@@ -58,13 +64,17 @@ def launch_bots(
 ) -> None:
     """Open the accounts, give them their followers, and set them posting."""
     bots = [bot_account(event.name, number) for number in range(event.accounts)]
-    timeline.platform.people.update(bots)
     picks = world.luck.draws("follows bot", event.name)
-    for person in release.people:
-        bot = bots[int(picks.uniform(person) * len(bots))]
-        if bot not in timeline.platform.following[person]:
-            deeds = [Deed("follow_user", target=bot)]
-            publisher.perform(Sitting(release.day, f"{release.name}:{person}", person, deeds))
+
+    def open_accounts() -> None:
+        timeline.platform.people.update(bots)
+        for person in release.people:
+            bot = bots[int(picks.uniform(person) * len(bots))]
+            if bot not in timeline.platform.following[person]:
+                deeds = [Deed("follow_user", target=bot)]
+                publisher.perform(Sitting(release.day, f"{release.name}:{person}", person, deeds))
+
+    timeline.in_turn(open_accounts)
     story = world.stories[event.story]
     claim = Claim(story, release.day, story.stance, True)
     diary = world.diary(world.luck.draws("bot posts", release.name), event.posts_per_day)

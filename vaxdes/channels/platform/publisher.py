@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from vaxdes.channels.platform.errors import PlatformError
 from vaxdes.channels.platform.posts import Post
 from vaxdes.channels.platform.tables import ACTIONS
 from vaxdes.channels.platform.timeline import Claim, Timeline
-from vaxdes.core.futures import Future, start
+from vaxdes.core.futures import Future
 from vaxdes.core.ticks import Phase
 from vaxdes.engine.clock import Process
 from vaxdes.engine.world import World
@@ -62,14 +63,13 @@ class Publisher:
         for window in range(clock.end // self._every + 1):
             due = min(clock.end, (window + 1) * self._every + self._lag)
             yield clock.at(due, Phase.SNAPSHOT, 1)
-            # The clock has planned `lag` past the window, so the model stays busy meanwhile.
-            if pending := self._pending.pop(window, None):
-                clock.hold(start(_all_settled(pending)))
-                yield clock.at(due, Phase.SNAPSHOT, 1)
-            self._timeline.catch_up()
-            for sitting in sorted(self._sittings.pop(window, ()), key=lambda one: one[:2]):
-                self.perform(sitting)
-            self._timeline.catch_up()
+            self._timeline.in_turn(partial(self._publish, window), self._pending.pop(window, ()))
+
+    def _publish(self, window: int) -> None:
+        self._timeline.catch_up()
+        for sitting in sorted(self._sittings.pop(window, ()), key=lambda one: one[:2]):
+            self.perform(sitting)
+        self._timeline.catch_up()
 
     def perform(self, sitting: Sitting) -> None:
         """Act on the platform now, under the sitting's own time. A refusal is recorded."""
@@ -84,7 +84,7 @@ class Publisher:
                 status = type(refusal).__name__
             row = (time, occasion, step, person, deed.action, post_id, target, status)
             self._actions.add(*row, *deed.seen, deed.model)
-        self._platform.now = self._clock.day
+        self._platform.now = self._timeline.day
 
     def _act(self, person: int, deed: Deed) -> None:
         if deed.post and deed.action == "view_post":
@@ -99,8 +99,3 @@ class Publisher:
             )
             self._timeline.admit(act(*words, id=deed.post_id), deed.claim)
         return None
-
-
-async def _all_settled(futures: list[Future[Any]]) -> None:
-    for future in futures:
-        await future.settled()

@@ -3,18 +3,21 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from vaxdes.channels.platform.platform import Platform
 from vaxdes.channels.platform.posts import Post
+from vaxdes.core.futures import Future, ready
 from vaxdes.engine.attention import Mention
 from vaxdes.engine.world import World
 from vaxdes.scenario.social import Label, Social
 from vaxdes.society.psychology import STALE
 from vaxdes.society.story import Story
+
+T = TypeVar("T")
 
 _DEPTH = 4  # feeds' worth of unseen posts that are searched for some to replace down-ranked ones
 
@@ -41,7 +44,7 @@ class Sighting(NamedTuple):
 
 
 class Timeline:
-    """Only the clock's own processes change it, so its state never depends on timing."""
+    """It is read and changed only `in_turn`, so its state never depends on timing."""
 
     def __init__(self, world: World, settings: Social) -> None:
         self.platform = Platform(world.people.size, settings, world.luck)
@@ -49,6 +52,9 @@ class Timeline:
         self.labels: dict[Post, tuple[float, Label]] = {}  # since when, and which
         self.visibility: dict[Post, tuple[float, float]] = {}  # since when, and how much
         self.listeners: list[Callable[[Post], None]] = []  # told of each new post
+        self.on_live: Callable[[], None] = lambda: None  # told whenever it may have become so
+        self.day = 0.0  # the clock's, when the present turn was asked for
+        self._last: Future[Any] = ready(None)
         self._clock, self._settings = world.clock, settings
         stories = world.scenario.stories
         half_life = max(stories.interest_half_life, stories.news_half_life)
@@ -59,21 +65,40 @@ class Timeline:
         self._shown: dict[Post, set[int]] = {}  # to whom, for each post that has not expired
         self._pins: defaultdict[int, list[tuple[Post, str, int]]] = defaultdict(list)
 
+    def in_turn(self, action: Callable[[], T], after: Iterable[Future[Any]] = ()) -> Future[T]:
+        """Do something as of now, once all earlier turns are over and `after` is settled.
+
+        The platform can so fall behind the clock while it waits for the model, and talk goes on.
+        """
+        self._last = self._clock.plan(self._turn(self._last, after, self._clock.day, action))
+        if not self._last.done:
+            self.on_live()
+        return self._last
+
+    async def _turn(
+        self, last: Future[Any], after: Iterable[Future[Any]], day: float, action: Callable[[], T]
+    ) -> T:
+        await last
+        for work in after:
+            await work
+        self.day = day
+        return action()
+
     def later(self, day: float, action: Callable[[], object]) -> None:
         """Do something before the first feed that is read from `day` on."""
         heapq.heappush(self._agenda, (day, next(self._order), action))
 
     def catch_up(self) -> None:
-        """Bring the platform to the clock's time."""
-        agenda, day = self._agenda, self._clock.day
+        """Bring the platform to the time of this turn."""
+        agenda, day = self._agenda, self.day
         while agenda and agenda[0][0] <= day:
             self.platform.now, _, action = heapq.heappop(agenda)
             action()
         self.platform.now = day
 
     def is_live(self) -> bool:
-        """Whether any feed could show anything."""
-        return bool(self.platform.listed or self._pins)
+        """Whether any feed might show anything."""
+        return not self._last.done or bool(self.platform.listed or self._pins)
 
     def admit(self, post: Post, claim: Claim) -> None:
         """Take note of a post that has just been stored, and notify those whom it speaks to."""
@@ -86,6 +111,7 @@ class Timeline:
                 self.pin(person, post, "mention")
         for listener in self.listeners:
             listener(post)
+        self.on_live()
 
     def pin(self, person: int, post: Post, via: str, times: int = 1) -> None:
         """Put a post at the top of a person's next feeds, for as long as its story lives."""
@@ -93,6 +119,7 @@ class Timeline:
 
     def read(self, person: int, visit: int) -> list[Sighting]:
         """What one visit shows: pinned posts, and then the best that they have not seen."""
+        self.catch_up()
         platform, size = self.platform, self._settings.feed_size
         if platform.is_suspended(person, platform.now):
             self._pins.pop(person, None)

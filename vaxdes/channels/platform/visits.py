@@ -1,5 +1,7 @@
 """People visit the platform while it holds a live story."""
 
+from functools import partial
+
 import numpy as np
 
 from vaxdes.channels.platform.publisher import Publisher, Sitting
@@ -27,7 +29,7 @@ class Visits:
         self._diary = world.diary(world.luck.draws("platform visit"), per_day)
         self._length = max(1, world.clock.ticks(_MINUTES / 1440))
         self._day, self._walking = 0, False
-        timeline.listeners.append(lambda _: self._wake())
+        timeline.on_live = self._wake
         world.clock.each_day(self._dawn)
 
     def _dawn(self, day: int) -> None:
@@ -46,19 +48,22 @@ class Visits:
         page = self._diary.page(np.arange(self._world.people.size), self._day)
         for slot in read(page, clock.now):
             yield clock.at(slot.tick, Phase.CHANCE, slot.key | _VISIT)
-            timeline.catch_up()
             person, end = slot.person, slot.tick + self._length
-            if end <= clock.end and (feed := timeline.read(person, slot.key)):
-                mind = self._world.minds.read(person)
-                outcome = clock.plan(self._visit(slot, end, feed, mind))
+            if end > clock.end:
+                return
+            feed = timeline.in_turn(partial(timeline.read, person, slot.key))
+            if not feed.done or feed.value:
+                outcome = clock.plan(self._visit(slot, end, feed, self._world.minds.read(person)))
                 self._publisher.expect(slot.tick, outcome)
                 finish(self._world, outcome, (person,), end, slot.key | _VISIT)
 
     async def _visit(
-        self, slot: Slot, end: int, feed: list[Sighting], mind: Future[Mind]
+        self, slot: Slot, end: int, feed: Future[list[Sighting]], mind: Future[Mind]
     ) -> Outcome:
+        if not await feed:
+            return {}
         per_day = self._world.clock.ticks_per_day
-        visit = Visit(self._world, slot, await mind, feed)
+        visit = Visit(self._world, slot, await mind, feed.value)
         outcome = await visit.hold()
         sitting = Sitting(end / per_day, visit.occasion.name, slot.person, visit.deeds)
         self._publisher.submit(slot.tick, sitting)
