@@ -10,6 +10,7 @@ population:
   opinion: {deviation: 0.6}
 network: {kind: small_world, mean_degree: 4}
 conversation: {group_share: 0}
+max_failures: 0.25  # one failed conversation is a large share of so few
 
 events:
   - name: fertility

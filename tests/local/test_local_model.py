@@ -10,6 +10,7 @@ import pytest
 import vaxdes
 from tests.support import RUMOR, scenario
 from vaxdes.gateway import local
+from vaxdes.gateway.calls import Request
 from vaxdes.gateway.local import weights
 
 
@@ -35,6 +36,20 @@ def test_the_real_135m_model_holds_a_conversation_and_a_rerun_sends_nothing(tmp_
     assert again["messages"].equals(first["messages"])
 
 
+def test_the_real_model_repeats_with_the_seed(tmp_path):
+    def messages(folder, seed):
+        visit = {"name": "visit", "kind": "outreach", "count": 1, "text": "A doctor calls."}
+        talk = {"rounds": 1, "chances_per_day": 0}
+        model = {"name": "local/135m"}
+        story = scenario(visit, size=1, days=2, seed=seed, conversation=talk, model=model)
+        study = vaxdes.run(story, tmp_path / folder)
+        assert study.manifest.calls.cached == 0
+        return study["messages"]["content"].to_list()
+
+    first = messages("first", 1)
+    assert first and messages("again", 1) == first != messages("other", 2)
+
+
 async def test_a_file_is_served_only_with_its_key_and_was_converted_right(capfd):
     path = weights.weights("local/135m")
     capfd.readouterr()
@@ -47,6 +62,19 @@ async def test_a_file_is_served_only_with_its_key_and_was_converted_right(capfd)
         reply = await (await http.post(url, json=body, headers={"Authorization": key})).json()
     assert "Paris" in reply["choices"][0]["message"]["content"]
     assert capfd.readouterr() == ("", "")
+
+
+async def test_a_published_model_begins_with_the_quote_that_it_is_asked_for():
+    messages = ({"role": "user", "content": "Say hello to Pat, in quotes."},)
+    aids = local.steering("local/135m", Request("dialogue", messages, 10, "sample", 0.0))
+    replies = []
+    async with local.serve("local/135m") as server, aiohttp.ClientSession() as http:
+        url, key = f"{server.base_url}/chat/completions", f"Bearer {server.api_key}"
+        for extra in ({}, aids):
+            body = {"messages": messages, "max_tokens": 10, "temperature": 0, **extra}
+            reply = await (await http.post(url, json=body, headers={"Authorization": key})).json()
+            replies.append(reply["choices"][0]["message"]["content"])
+    assert [reply.startswith('"') for reply in replies] == [False, True]
 
 
 def test_the_server_ends_when_its_parent_is_killed():

@@ -110,7 +110,9 @@ class Results:
         if self.unreliable:
             problems.append(
                 f"{self.manifest.failure_rate:.1%} of the talk failed for want of a usable reply, "
-                f"over the limit of {self.scenario.max_failures:.0%}. The results may be biased."
+                f"over the limit of {self.scenario.max_failures:.0%}. The results may be biased. "
+                "The `failures` table has the causes. Stored replies give the same failures again, "
+                "so raise model.attempts, or change the model or the prompts."
             )
         return problems
 
