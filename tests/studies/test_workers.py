@@ -1,6 +1,9 @@
 import os
 import signal
+import subprocess
+import sys
 
+import psutil
 import pytest
 
 import vaxdes
@@ -35,6 +38,24 @@ def test_workers_give_the_same_tables_though_one_is_killed(tmp_path):
     assert not fuse.exists()
     with pytest.raises(vaxdes.InputError, match="Did you mean age"):
         vaxdes.run(scenario(subgroups=["agee"]), workers=2)
+
+
+def test_workers_end_when_the_study_is_killed():
+    program = (
+        "import time, vaxdes\n"
+        "stuck = lambda people: print(flush=True) or time.sleep(600)\n"
+        "vaxdes.run(vaxdes.Scenario(events=[], metrics={'m': stuck}), replicates=2, workers=2)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as study:
+        study.stdout.readline(), study.stdout.readline()
+        children = psutil.Process(study.pid).children()
+        study.kill()
+        try:
+            study.communicate(timeout=60)  # the pipe closes when its last holder ends
+        finally:
+            for child in psutil.wait_procs(children, timeout=0)[1]:
+                child.kill()
+    assert len(children) >= 2
 
 
 def test_a_dask_cluster_gives_the_same_tables_though_a_worker_is_killed(tmp_path):

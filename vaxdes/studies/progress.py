@@ -18,6 +18,7 @@ class Status:
 
     runs: int = 0
     done: float = 0
+    resumed: int = 0  # runs that an earlier command finished
     gateways: list[Stats] = field(default_factory=list)
 
     def total(self, counter: str) -> int:
@@ -31,6 +32,8 @@ class Status:
 
     def __str__(self) -> str:
         parts = [f"{int(self.done + 1e-6)}/{self.runs} runs"]
+        if self.resumed:
+            parts.append(f"{self.resumed} kept from before")
         if self.gateways:
             counters = {"sent": "sent", "cached": "cached", "in_flight": "in flight"}
             parts += [f"{self.total(name):,} {word}" for name, word in counters.items()]

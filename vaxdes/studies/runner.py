@@ -175,6 +175,7 @@ class Runner:
         checkpoint = self.checkpoint if self.status.runs > len(job.arms) else None
         if checkpoint and (done := checkpoint.load(job)):
             self.status.done += len(job.arms)
+            self.status.resumed += len(job.arms)
             return done
         if self._pool:
             done = await self._pool.run(job)

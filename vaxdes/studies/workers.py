@@ -1,7 +1,10 @@
 """Where jobs run: in this process, in worker processes or on a Dask cluster."""
 
 import asyncio
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
@@ -24,6 +27,19 @@ def work(job: Job) -> Done:
         for arm, each in done.tables.items()
     }
     return Done(tables, done.notes)
+
+
+def _serve() -> None:
+    """Leave Ctrl-C to the study, and end with it even if it is killed."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 async def _result(future: Future[Done]) -> Done:
@@ -57,12 +73,8 @@ def local_pool(workers: int) -> Iterator[Pool]:
     """Worker processes. They stay for a while afterward, so that the next study starts at once."""
     from loky import get_reusable_executor
 
-    deaf = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the study to act on
-
     def connect() -> Executor:
-        executor: Executor = get_reusable_executor(
-            workers, env=_ONE_THREAD, initializer=signal.signal, initargs=deaf
-        )
+        executor: Executor = get_reusable_executor(workers, env=_ONE_THREAD, initializer=_serve)
         return executor
 
     try:
