@@ -52,6 +52,14 @@ def test_the_leading_option_is_not_called_best_unless_its_lead_is_clear(compared
     assert "not clearly better than \u201cnurses" in tied and "came out best" not in tied
 
 
+def test_the_answer_names_a_cheaper_option_that_does_as_well(compared, tmp_path):
+    doctors = compared.scenario.arms["doctors"]
+    twins = compared.scenario.model_copy(update={"arms": {"doctors": doctors, "nurses": doctors}})
+    twins = vaxdes.override(twins, {"arms.nurses.events.visits.cost.per_contact": 1})
+    brief = text_of(page_of(vaxdes.compare(twins, replicates=12), tmp_path), "brief")
+    assert "nurses\u201d costs less: USD 500,000 against USD 5,000,000" in brief
+
+
 def test_the_command_rebuilds_the_same_page(compared, page, tmp_path):
     assert main(["report", compared.folder, "--out", tmp_path / "again.html"]) == 0
     assert (tmp_path / "again.html").read_text(encoding="utf-8") == page

@@ -234,9 +234,15 @@ def _answer(view: View, ranked: list[Row]) -> str:
         return f"No option clearly {verb} {noun}, against {view.reference}."
     best = helping[0]
     answer = f"Against {view.reference}, the option {_quoted(best)} {_moves(view, best)}."
-    rivals = [_quoted(row) for row in ranked if row is not best and not _beats(view, best, row)]
+    rivals = [row for row in ranked if row is not best and not _beats(view, best, row)]
     if rivals:
-        answer += f" It is not clearly better than {listing(rivals, 2)}."
+        answer += f" It is not clearly better than {listing(list(map(_quoted, rivals)), 2)}."
+        costed = [
+            row for row in rivals if row in helping and 0 < _extra_cost(row) < _extra_cost(best)
+        ]
+        if cheap := min(costed, key=_extra_cost, default=None):
+            low, high = (_money(view, _extra_cost(row)) for row in (cheap, best))
+            answer += f" The option {_quoted(cheap)} costs less: {low} against {high}."
     elif len(ranked) > 1:
         answer += f" It came out best in {best['best_share']:.0%} of the runs."
     return answer
