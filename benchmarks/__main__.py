@@ -40,7 +40,9 @@ def _read(baseline: Path, short: bool) -> dict[str, float]:
 def main(
     names: Annotated[list[str] | None, typer.Argument(help="Only these, such as local.")] = None,
     short: Annotated[bool, typer.Option(help="Small inputs, for CI.")] = False,
-    out: Annotated[Path | None, typer.Option(help="Write the figures here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the figures here.", dir_okay=False)
+    ] = None,
     baseline: Annotated[Path | None, typer.Option(help="Fail if worse than this --out.")] = None,
     counts_only: Annotated[bool, typer.Option(help="Do not compare ratios of time.")] = False,
 ) -> None:
@@ -56,6 +58,10 @@ def main(
     held = comparable(stored, names, counts_only)
     if baseline and not held:
         raise typer.BadParameter(f"{baseline} holds no figure of these benchmarks to compare with")
+    if baseline and (absent := set(names) - {key.partition(".")[0] for key in stored}):
+        raise typer.BadParameter(
+            f"{baseline} has no run of {min(absent)}. Write it again with --out"
+        )
     figures: dict[str, float] = {}
     for name in names:
         # A process for each, so that none inherits another's heap or caches.

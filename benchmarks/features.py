@@ -52,6 +52,7 @@ FEATURES = {
     "replay": ("replay paid --out again", lambda v, n: v.replay("paid", "again")),
     "report": ("report rules", lambda v, n: v.open("rules").report("report.html")),
     "export": ("export rules --out csv", lambda v, n: v.open("rules").export("csv")),
+    "export_xlsx": ("export paid --out all.xlsx", lambda v, n: v.open("paid").export("all.xlsx")),
     "distill": (
         "distill paid --replicates 0 --out fit",
         lambda v, n: v.distill("paid", replicates=0),

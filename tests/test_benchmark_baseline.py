@@ -54,11 +54,12 @@ def test_a_regression_fails_the_command_and_the_figures_are_still_written(tmp_pa
         ("counts", "{}", "not a file that --out wrote"),
         ("counts", '{"short": false, "figures": {}}', "must both be --short"),
         ("counts", '{"short": true, "figures": {"clock.calls_200": 1}}', "holds no figure"),
+        ("counts gate", '{"short": true, "figures": {"counts.calls_sent": 1}}', "no run of gate"),
     ],
 )
 def test_a_comparison_that_could_not_fail_is_refused(tmp_path, name, stored, cause):
     if stored:
         (tmp_path / "baseline.json").write_text(stored)
-    result = bench(name, "--short", "--baseline", tmp_path / "baseline.json")
+    result = bench(*name.split(), "--short", "--baseline", tmp_path / "baseline.json")
     assert result.exit_code == 2
     assert cause in result.output
