@@ -22,7 +22,7 @@ class Size(NamedTuple):
     replicates: int = 2
 
 
-# Enough in each scenario that the work, and not start-up, is most of a small run's time.
+# The small size of each scenario: a few seconds, so that fixed costs hide less of the growth.
 PEOPLE = {"talk": 3000, "quiet": 10_000, "paid": 400, "files": 50_000, "feed": 200}
 FEEDS = ("chronological", "reddit_hot", "twitter_ranking", "random", "mf")
 REACH = "events.rumor.reach"
