@@ -55,7 +55,7 @@ class Clock:
         return _Moment(self._env, tick - self.now, phase << 64 | key)
 
     def call(self, tick: int, phase: Phase, key: int, action: Callable[[], None]) -> None:
-        """Do one thing at a tick, which costs a third of what a process does."""
+        """Do one thing at a tick, in one step of the clock where a process takes three."""
         self.at(tick, phase, key).callbacks.append(lambda _: action())
 
     def each_day(self, action: Callable[[int], object]) -> None:
