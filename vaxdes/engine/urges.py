@@ -57,10 +57,9 @@ class Urges:
         self._day, self._covered, self._blocks = day, covered, {}
         self._at_midnight = {person: most * left for person, most in covered.items()}
         if covered:
-            people, most = np.fromiter(covered, np.int64), np.fromiter(covered.values(), float)
-            order = people.argsort()
-            page = self._diary.page(people[order], day)
-            keen = drawn(page, _NEEDED) < most[order][people[order].searchsorted(page["person"])]
+            people = np.sort(np.fromiter(covered, np.int64))  # the order within a tick
+            page = self._diary.page(people, day)
+            keen = drawn(page, _NEEDED) < [covered[person] for person in page["person"].tolist()]
             self._clock.process(self._walk(page[keen]))
 
     def _changed(self, person: int) -> None:

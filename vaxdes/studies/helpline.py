@@ -4,7 +4,6 @@ import math
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +22,7 @@ from vaxdes.core.errors import InputError
 from vaxdes.core.futures import start
 from vaxdes.core.hints import listing, suggest
 from vaxdes.core.luck import Luck, key_of
-from vaxdes.core.paths import user_path
+from vaxdes.core.paths import File, user_path
 from vaxdes.results.results import Results
 from vaxdes.results.spreadsheet import write_xlsx
 from vaxdes.scenario.arms import arm_names, resolve_arm
@@ -36,8 +35,6 @@ from vaxdes.studies.thinking import lone_thinker
 from vaxdes.thinking.question import Occasion
 from vaxdes.thinking.replies import one_line
 from vaxdes.thinking.thinker import RULES, Thinker
-
-File = str | PathLike[str]
 
 _MEASURES = ("recall", "precision", "mrr", "ndcg", "hit_rate")
 _QUESTION_COLUMNS = {

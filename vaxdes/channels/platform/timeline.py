@@ -52,7 +52,7 @@ class Timeline:
         self.labels: dict[Post, tuple[float, Label]] = {}  # since when, and which
         self.visibility: dict[Post, tuple[float, float]] = {}  # since when, and how much
         self.listeners: list[Callable[[Post], None]] = []  # told of each new post
-        self.on_live: Callable[[], None] = lambda: None  # told whenever it may have become so
+        self.on_live: Callable[[], None] = lambda: None  # called when `is_live` may turn true
         self.day = 0.0  # the clock's, when the present turn was asked for
         self._last: Future[Any] = ready(None)
         self._clock, self._settings = world.clock, settings
